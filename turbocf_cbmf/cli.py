@@ -7,11 +7,11 @@ __all__ = ['app', 'main', 'demo']
 
 # %% ../nbs/api/cli.ipynb #ffa326cb
 import typer
-from .evaluation.ranking import evaluate_ranking
-from .filtering.turbocf import TurboCF
 
 from .data.generated import generate
 from .data.splits import split
+from .evaluation.ranking import evaluate_ranking
+from .filtering.turbocf import TurboCF
 
 # %% ../nbs/api/cli.ipynb #a2a4754b
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -8,6 +8,7 @@ __all__ = ['as_ratings', 'as_times', 'usable_rows', 'pair_keys', 'latest_rows']
 # %% ../../nbs/api/data/cleaning.ipynb #8b8c4ee5
 import numpy as np
 import pandas as pd
+
 from ..checks import counted
 
 # %% ../../nbs/api/data/cleaning.ipynb #7e9497db

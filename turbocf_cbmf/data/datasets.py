@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
 from ..checks import DataWarning, check_choice
 from .downloads import Source, in_data_folder, on_github, read_source
 from .generated import generate

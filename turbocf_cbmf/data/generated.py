@@ -8,6 +8,7 @@ __all__ = ['generate']
 # %% ../../nbs/api/data/generated.ipynb #c9476746
 import numpy as np
 import pandas as pd
+
 from ..checks import check_count, check_number
 from .cleaning import pair_keys
 from .interactions import Interactions

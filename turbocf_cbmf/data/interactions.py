@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
 from ..checks import check_count, check_number, counted, warn
 from .cleaning import as_ratings, as_times, latest_rows, pair_keys, usable_rows
 from .ids import as_ids, encode, look_up

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from ..checks import check_choice, check_count, check_number
 from .ids import look_up
 from .interactions import Interactions, as_interactions

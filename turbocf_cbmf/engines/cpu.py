@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
 from .interface import Graph, Recurrence
 from .lanes import WIDTH
 from .layout import lay_out
@@ -21,7 +22,10 @@ from .strips import score_by_strips, top_by_strips
 from .threads import Threads, per_thread, slices
 from .topk import POSITIVE, Rules, fill_with_popular, new_lists, offer_block
 
-# %% ../../nbs/api/engines/cpu.ipynb #21fcb897
+# %% ../../nbs/api/engines/cpu.ipynb #73151478
+_BUILDING = threading.Lock()  # threads that ask at once must not each build a graph
+
+
 class CpuEngine:
     "An `Engine` of Numba kernels."
 
@@ -31,10 +35,11 @@ class CpuEngine:
         self.layout = lay_out(graph, threads)
         self._total_work = int(self.layout.work.sum())
         self._stored: Stored | None = None
-        self._building = threading.Lock()
 
     def stored(self, threads: Threads) -> Stored:
-        with self._building:
+        if self._stored:
+            return self._stored
+        with _BUILDING:
             self._stored = self._stored or store_graph(self.layout, threads)
         return self._stored
 
@@ -48,7 +53,12 @@ class CpuEngine:
         lists = new_lists(rules, POSITIVE if recurrence.gain else -np.inf)
 
         def offer(users: slice, scores: np.ndarray) -> None:
-            offer_block(lists, rules, users, self.layout.items, scores)
+            held = histories.columns[histories.starts[users.start] : histories.starts[users.stop]]
+            home = (
+                int(np.sort(held)[len(held) // 3]) if len(held) else 0
+            )  # start there, and the floors rise early
+            for part in (slice(home, None), slice(home)):
+                offer_block(lists, rules, users, self.layout.items[part], scores[part])
 
         if recurrence.gain and self._strips_pay(histories, lambda: rules.allowed[self.layout.items]):
             top_by_strips(self.layout, _times(histories, recurrence.gain), lists, rules, threads)

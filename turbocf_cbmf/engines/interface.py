@@ -9,6 +9,7 @@ __all__ = ['Graph', 'Passes', 'Recurrence', 'Engine']
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+
 from .products import Rows
 from .threads import Threads
 from .topk import Rules

@@ -15,6 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
 from .threads import helper
 
 # %% ../../nbs/api/engines/lanes.ipynb #ca14fcac
@@ -25,8 +26,10 @@ def new_block(n_rows: int, width: int = WIDTH) -> np.ndarray:
     "A block of zeros whose rows start on cache lines. `width` is 32 or 1."
     if width == 1:
         return np.zeros(n_rows, np.float32)
-    memory = np.zeros(n_rows * width + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
+    size = n_rows * width * 4
+    boundary = 2**21 if size > 2**20 else 64  # NumPy asks for huge pages from 4 MB, which spares the TLB
+    memory = np.zeros((size + 2 * boundary) // 4, np.float32)
+    start = -memory.ctypes.data % boundary // 4
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 
 # %% ../../nbs/api/engines/lanes.ipynb #6a954087

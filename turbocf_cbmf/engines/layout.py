@@ -9,13 +9,14 @@ __all__ = ['Layout', 'lay_out']
 from typing import NamedTuple
 
 import numpy as np
+
 from .interface import Graph
 from .lanes import WIDTH, new_block
 from .products import Rows, gather_in_parallel
 from .threads import Threads
 
 # %% ../../nbs/api/engines/layout.ipynb #d7da46d0
-def _tastes(by_user: Rows, by_item: Rows, threads: Threads, rounds: int = 5) -> tuple[np.ndarray, np.ndarray]:
+def _tastes(by_user: Rows, by_item: Rows, threads: Threads, rounds: int = 4) -> tuple[np.ndarray, np.ndarray]:
     user_tastes, item_tastes = new_block(by_user.n_rows), new_block(by_item.n_rows)
     np.random.default_rng(0).random(dtype=np.float32, out=item_tastes)
     user_means, item_means = _averaging(by_user), _averaging(by_item)

@@ -9,6 +9,7 @@ __all__ = ['CpuPasses']
 from functools import cached_property
 
 import numpy as np
+
 from .lanes import load, new_block, store
 from .products import Rows, gather, row_sum, spread
 from .stored import Stored
@@ -68,8 +69,10 @@ class CpuPasses:
         "The items that these users hold, and a block with a row for each."
         starts, columns, values = self.histories
         held = slice(starts[0], starts[-1])
+        if self.width == 1:
+            return columns[held], values[held] * np.float32(scale)
         items, rows = np.unique(columns[held], return_inverse=True)
         signals = new_block(len(items), self.width)
         lanes = np.repeat(np.arange(self.histories.n_rows), self.histories.lengths)
-        signals.reshape(-1, self.width)[rows, lanes] = values[held] * np.float32(scale)
+        signals[rows, lanes] = values[held] * np.float32(scale)
         return items, signals

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+
 from .lanes import load, nonzero, store, zeros
 from .threads import Threads, helper, kernel, slices_by_work
 
@@ -34,12 +35,20 @@ class Rows(NamedTuple):
         return self._replace(starts=self.starts[rows.start : rows.stop + 1])
 
     def take(self, rows: np.ndarray) -> "Rows":
-        "A copy of the given rows. Row -1 is empty."
+        "The given rows. Row -1 is empty."
+        if len(rows) == self.n_rows and (rows == np.arange(len(rows))).all():
+            return self
         starts = np.zeros(len(rows) + 1, np.int64)
         np.cumsum((self.starts[rows + 1] - self.starts[rows]) * (rows >= 0), out=starts[1:])
         taken = Rows(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32))
         _copy_rows(self, rows.astype(np.int64), taken)
         return taken
+
+    def compact(self) -> "Rows":
+        "The same, but if all values are equal they take no room in the cache."
+        if len(self.values) > 1 and self.values.min() == self.values.max():
+            return self._replace(values=np.broadcast_to(self.values[0], self.values.shape))
+        return self
 
     def to_sparse(self, n_columns: int) -> sparse.csr_array:
         starts = self.starts.astype(np.int32) if self.starts[-1] < 2**31 else self.starts

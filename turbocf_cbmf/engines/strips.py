@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 
 import numpy as np
+
 from turbocf_cbmf.engines.lanes import (
     WIDTH,
     largest,
@@ -49,23 +50,19 @@ def _pack(sums: np.ndarray, items: np.ndarray, s: float, packed: np.ndarray, slo
         store(packed, index + 1, lanes if s == 1 else power(lanes, s))
         slots[items[index]] = index + 1
 
-# %% ../../nbs/api/engines/strips.ipynb #f79b333f
+# %% ../../nbs/api/engines/strips.ipynb #90211a84
 @kernel
-def _find_hopefuls(
-    holders: Rows,
-    items: np.ndarray,
-    packed: np.ndarray,
-    bounds: np.ndarray,
-    floors: np.ndarray,
-    found: np.ndarray,
-) -> int:
-    "List the users whose bound reaches their floor. `holders` is the histories, by item."
+def _add_bounds(holders: Rows, items: np.ndarray, packed: np.ndarray, bounds: np.ndarray) -> None:
+    "Add up each user's bound. `holders` is the histories, by item."
     for index in range(len(items)):
         most = largest(load(packed, index + 1))
         for entry in entries(holders, items[index]):
-            bounds[0, holders.columns[entry]] += (
-                holders.values[entry] * most
-            )  # row 0 runs on through the block
+            bounds[holders.columns[entry]] += holders.values[entry] * most
+
+
+@kernel
+def _find_hopefuls(bounds: np.ndarray, floors: np.ndarray, found: np.ndarray) -> int:
+    "List the users whose bound reaches their floor, and clear the bounds."
     n_found = 0
     for group in range(len(bounds)):
         lanes = reaching(load(bounds, group), load(floors, group))
@@ -116,11 +113,8 @@ class Strip:
 
     def hopefuls(self, holders: Rows, floors: np.ndarray) -> np.ndarray:
         "The users who may gain an item from this strip."
-        return self.found[
-            : _find_hopefuls(
-                holders, self.items, self.packed, self.bounds, floors.reshape(-1, WIDTH), self.found
-            )
-        ]
+        _add_bounds(holders, self.items, self.packed, self.bounds.ravel())
+        return self.found[: _find_hopefuls(self.bounds, floors.reshape(-1, WIDTH), self.found)]
 
     def read(
         self, histories: Rows, rows: np.ndarray, floors: np.ndarray
@@ -135,6 +129,7 @@ def top_by_strips(layout: Layout, histories: Rows, lists: Lists, rules: Rules, t
     "Offer every positive linear score that matters to `lists`. `histories` is by item position."
     holders = histories.transposed(len(layout.items))
     histories = holders.transposed(histories.n_rows)  # now in the order that bounds are summed in
+    holders, histories = holders.compact(), histories.compact()
     columns = np.flatnonzero(rules.allowed[layout.items])
     strips = slices(len(columns), WIDTH)
     popularity = np.add.reduceat(layout.by_item.lengths[columns], [strip.start for strip in strips])

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['T', 'kernel', 'helper', 'n_threads', 'tracked', 'Threads', 'per_thread', 'slices', 'slices_by_work']
 
-# %% ../../nbs/api/engines/threads.ipynb #beba0afb
+# %% ../../nbs/api/engines/threads.ipynb #4af34764
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 from numbers import Integral
+from time import perf_counter
 from typing import Any, Self, TypeVar
 
 import numba
@@ -55,10 +55,10 @@ T = TypeVar("T")
 
 def tracked(steps: Iterable[T], total: int, label: str | None) -> Iterator[T]:
     "Yield `steps`, with a progress bar if they have a `label` and are slow."
-    started, steps = time.perf_counter(), iter(steps)
+    started, steps = perf_counter(), iter(steps)
     for done, step in enumerate(steps, 1):
         yield step
-        if label and done < total and time.perf_counter() - started > 1:
+        if label and done < total and perf_counter() - started > 1:
             with warnings.catch_warnings(action="ignore"):  # a notebook without widgets gets a text bar
                 from tqdm.auto import tqdm
             yield from tqdm(steps, label, total, leave=False, initial=done)
@@ -78,7 +78,7 @@ class Threads:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def track(self, steps: Sequence[T], label: str) -> Iterator[T]:
+    def track(self, steps: Sequence[T], label: str | None) -> Iterator[T]:
         "Yield `steps` one by one, with a progress bar if they are slow."
         return tracked(steps, len(steps), label if self.progress else None)
 

@@ -10,6 +10,7 @@ __all__ = ['EMPTY', 'LAST_PLACE', 'POSITIVE', 'sortable', 'read_keys', 'Rules', 
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from .lanes import WIDTH, load, lowest_bit, reaching
 from .products import Rows
 from .threads import helper, kernel
@@ -25,9 +26,40 @@ def sortable(bits: Any) -> Any:
     return bits ^ ((bits >> 31) & 0x7FFFFFFF)
 
 
-def read_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    "The scores, and the places in the popularity order, that `keys` hold."
-    return sortable((keys >> 32).astype(np.int32)).view(np.float32), ~keys & LAST_PLACE
+@helper
+def _score_in(key: int) -> np.float32:
+    return np.int32(sortable(key >> 32)).view(np.float32)
+
+
+@kernel
+def _unpack(
+    keys: np.ndarray,
+    popular: np.ndarray,
+    counts: np.ndarray,
+    items: np.ndarray,
+    ranks: np.ndarray,
+    scores: np.ndarray,
+) -> int:
+    at = 0
+    for row in range(len(keys)):
+        for key in keys[row, ::-1]:
+            if key != EMPTY:
+                counts[row] += 1
+                items[at], ranks[at], scores[at] = popular[~key & LAST_PLACE], counts[row], _score_in(key)
+                at += 1
+    return at
+
+
+def read_keys(keys: np.ndarray, popular: np.ndarray) -> tuple[np.ndarray, ...]:
+    "Each list's length, then the items, ranks and scores of all lists, best first. Sorts `keys` in place."
+    keys = np.ascontiguousarray(keys)
+    keys.sort(axis=1)
+    counts, columns = (
+        np.zeros(len(keys), np.int64),
+        [np.empty(keys.size, kind) for kind in ("i8", "i8", "f4")],
+    )
+    total = _unpack(keys, popular, counts, *columns)
+    return counts, *(column[:total] for column in columns)
 
 # %% ../../nbs/api/engines/topk.ipynb #c78e792b
 class Rules(NamedTuple):
@@ -89,7 +121,7 @@ def _offer(lists: Lists, rules: Rules, row: int, item: int, score: float) -> Non
     if key > heap[0] and rules.allowed[item] and not _holds(rules.excluded, row, item):
         _replace_least(heap, key)
         if heap[0] != EMPTY:
-            lists.floors[row] = np.int32(sortable(heap[0] >> 32)).view(np.float32)
+            lists.floors[row] = _score_in(heap[0])
 
 # %% ../../nbs/api/engines/topk.ipynb #eb66d380
 def offer_block(lists: Lists, rules: Rules, rows: slice, items: np.ndarray, scores: np.ndarray) -> None:
@@ -103,7 +135,7 @@ def offer_block(lists: Lists, rules: Rules, rows: slice, items: np.ndarray, scor
         items,
         scores,
         floors,
-        scores.reshape(len(scores), -1),
+        scores if scores.ndim == 2 else scores[:, None],
     )
 
 

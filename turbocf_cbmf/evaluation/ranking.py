@@ -69,7 +69,7 @@ def evaluate_ranking(
     min_rating
         The lowest test rating that is relevant. By default any above 0 is.
     """
-    cuts = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    cuts: list[Any] = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
     for cut in cuts or [k]:
         check_count("k", cut)
     test = as_interactions(test)

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.polynomial.chebyshev import chebvander
-from ..engines.interface import Passes
-from .graph import Spectrum
 
 from ..checks import check_choice, check_count, check_number
 from ..display import Summarised
+from ..engines.interface import Passes
+from .graph import Spectrum
 
 # %% ../../nbs/api/filtering/filters.ipynb #738af6f7
 Response = Callable[[np.ndarray], Any]
@@ -176,7 +176,7 @@ def rescaled(filter: Filter, spectrum: Spectrum) -> Filter:
 
 # %% ../../nbs/api/filtering/filters.ipynb #174326da
 def _clenshaw(quotient: Polynomial | Chebyshev, scale: float, passes: Passes) -> Any:
-    *lower, highest = quotient.coef
+    *lower, highest = quotient.coef.tolist()
     if not lower:
         return passes.first(scale * highest)
     shift, stretch = quotient.mapparms()

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+
 from ..engines.interface import Graph
 from ..engines.products import Rows
 
@@ -39,14 +40,16 @@ def measure_spectrum(
     "The extreme eigenvalues of the symmetric matrix that `multiply` applies."
     vector, previous, norm = np.random.default_rng(0).random(size), np.zeros(size), 0.0
     vector /= np.sqrt((vector**2).sum())
-    projected, ends = np.zeros((max_steps + 1, max_steps + 1)), np.zeros(2)
-    for step in range(min(max_steps, size)):
+    projected, lowest = np.zeros((max_steps + 1, max_steps + 1)), 0.0
+    for step in range(max_steps):
         residual = multiply(vector) - norm * previous
         projected[step, step] = (residual * vector).sum()  # BLAS's dot would depend on its thread count
         residual -= projected[step, step] * vector
         projected[step + 1, step] = norm = np.sqrt((residual**2).sum())
-        earlier, ends = ends, np.linalg.eigvalsh(projected[: step + 1, : step + 1])[[0, -1]]
-        if norm <= 1e-6 * ends[1] or (np.abs(ends - earlier) <= np.array([2e-4, 1e-6]) * ends[1]).all():
+        values, vectors = np.linalg.eigh(projected[: step + 1, : step + 1])
+        error_at_top, change_at_bottom = norm * abs(vectors[-1, -1]), abs(values[0] - lowest)
+        lowest, highest = float(values[0]), float(values[-1])
+        if norm <= 1e-6 * highest or (error_at_top <= 2e-5 * highest and change_at_bottom <= 2e-4 * highest):
             break
         previous, vector = vector, residual / norm
-    return Spectrum(*ends.tolist())
+    return Spectrum(lowest, highest)

@@ -6,13 +6,15 @@
 __all__ = ['TurboCF', 'count_likes']
 
 # %% ../../nbs/api/filtering/turbocf.ipynb #8e452f89
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from ..engines.cpu import CpuEngine
-from ..engines.interface import Engine
+
+from ..checks import check_number, warn
+from ..data.interactions import Interactions, likes
+from ..engines.devices import make_engine
 from ..engines.products import Rows, as_rows
 from ..engines.threads import Threads
 from ..engines.topk import Rules
@@ -20,9 +22,6 @@ from .filters import as_filter, rescaled
 from .graph import item_graph, measure_spectrum
 from ..models.base import Recommender
 from ..models.catalogue import Catalogue
-
-from ..checks import check_choice, check_number, warn
-from ..data.interactions import Interactions, likes
 
 # %% ../../nbs/api/filtering/turbocf.ipynb #548d071f
 @dataclass(eq=False, repr=False)
@@ -46,15 +45,15 @@ class TurboCF(Recommender):
     min_rating
         The lowest rating that is a like. By default any above 0 is. Other rows count only as seen.
     device
-        "auto" or "cpu".
+        "cpu", "cuda" (or "cuda:1", ...), or "auto", which takes a GPU if there is one and the job is large.
     n_jobs
         The number of threads; -1 for all cores. The results do not depend on it.
     progress
         Show a progress bar on work that takes more than a second.
     """
 
-    alpha: float = 0.6
-    s: float = 0.8
+    alpha: float = 0.4
+    s: float = 0.6
     filter: Any = "linear"
     rescale: bool = True
     weighted: bool = False
@@ -64,10 +63,10 @@ class TurboCF(Recommender):
     def _fit(self, data: Interactions, threads: Threads) -> None:
         check_number("alpha", self.alpha, 0, 1)
         check_number("s", self.s, 0, 4, above=True)
-        check_choice("device", self.device, ["auto", "cpu"])
         self.filter_, self.spectrum_ = as_filter(self.filter), None
         self.catalogue_, self.likes_, self.counted_ = count_likes(data, self.min_rating, self.weighted)
-        self.engine_: Engine = CpuEngine(item_graph(self.likes_, data.n_items, self.alpha, self.s), threads)
+        graph = item_graph(self.likes_, data.n_items, self.alpha, self.s)
+        self.engine_ = make_engine(graph, self.filter_.order, self.device, threads)
         if self.rescale and self.filter_.order > 1:
             self.spectrum_ = measure_spectrum(partial(self.engine_.multiply, threads=threads), data.n_items)
             self.filter_ = rescaled(self.filter_, self.spectrum_)
@@ -107,4 +106,6 @@ def count_likes(data: Interactions, min_rating: float | None, weighted: bool) ->
     if data.ratings is not None and liked.any():
         sentence += f" (lowest rating {data.ratings[liked].min():g})"
     sentence += "" if liked.all() else f"; the other {(~liked).sum():,} only as seen"
-    return catalogue, rows if weighted else rows._replace(values=np.ones_like(rows.values)), sentence
+    if data.ratings is not None and not weighted:
+        rows = rows._replace(values=np.ones_like(rows.values))
+    return catalogue, rows, sentence

@@ -9,20 +9,21 @@ __all__ = ['Estimator', 'Recommender']
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from ..engines.products import Rows, empty_rows
-from ..engines.threads import Threads
-from ..engines.topk import Rules, fill_with_popular, new_lists, offer_pairs
-from .catalogue import Catalogue, Lookup, finite, pair_rows, union
 
 from ..checks import NotFittedError, check_count
 from ..data.ids import as_ids, look_up
 from ..data.interactions import Interactions, as_interactions, as_pairs
 from ..display import Summarised
+from ..engines.products import Rows, empty_rows
+from ..engines.threads import Threads
+from ..engines.topk import Rules, fill_with_popular, new_lists, offer_pairs
+from .catalogue import Catalogue, Lookup, finite, pair_rows, union
 
 # %% ../../nbs/api/models/base.ipynb #6a47b915
 @dataclass(eq=False, repr=False)
@@ -76,7 +77,7 @@ class Recommender(Estimator, ABC):
     def _score(self, users: np.ndarray, items: np.ndarray, threads: Threads) -> np.ndarray:
         "The score of each pair, where -1 is an unknown user or item."
 
-    def _is_fallback(self, users: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def _is_fallback(self, users: np.ndarray, counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
         "Which listed items owe their place to popularity alone."
         return scores == 0
 
@@ -140,7 +141,7 @@ class Recommender(Estimator, ABC):
                 keys = self._top_or_popular(codes, rules, threads)
             else:
                 keys = self._top_of(candidates, codes, rules, threads)
-        return catalogue.to_frame(ids, keys, lambda lists, scores: self._is_fallback(codes[lists], scores))
+        return catalogue.to_frame(ids, keys, partial(self._is_fallback, codes))
 
     def score(self, pairs: Any, unknown: str = "fallback") -> np.ndarray:
         """The score of each pair, in the order given.

@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from ..engines.products import Rows, as_rows
-from ..engines.topk import EMPTY, Rules, read_keys
 
 from ..checks import check_choice, counted, warn
 from ..data.ids import look_up
 from ..data.interactions import Interactions
+from ..engines.products import Rows, as_rows
+from ..engines.threads import kernel
+from ..engines.topk import LAST_PLACE, Rules, read_keys
 
 # %% ../../nbs/api/models/catalogue.ipynb #61756a11
 @dataclass(frozen=True, eq=False)
@@ -31,16 +32,22 @@ class Catalogue:
     @cached_property
     def rated(self) -> Rows:
         "Every training row, by user."
-        return as_rows(self.data.to_sparse())
+        data, starts = self.data, np.zeros(self.data.n_users + 1, np.int64)
+        if not _count_if_sorted(data.user_codes, data.item_codes, starts[1:]):
+            return as_rows(data.to_sparse())
+        values = np.ones(len(data), np.float32) if data.ratings is None else data.ratings.astype(np.float32)
+        return Rows(starts.cumsum(), data.item_codes.view(np.uint32), values)
 
     @cached_property
     def popularity(self) -> np.ndarray:
         "Each item's number of likes."
-        return np.bincount(self.data.item_codes[self.liked], minlength=self.data.n_items)
+        counts = np.zeros(self.data.n_items, np.int64)
+        _count_likes(self.data.item_codes, self.liked, counts)
+        return counts
 
     @cached_property
     def _open_rules(self) -> Rules:
-        popular = np.argsort(-self.popularity, kind="stable")
+        popular = np.sort(np.arange(self.data.n_items) - (self.popularity << 32)) & LAST_PLACE
         places = np.empty_like(popular)
         places[popular] = np.arange(len(popular))
         return Rules(1, popular, places, np.ones(len(popular), bool), self.rated)
@@ -70,16 +77,31 @@ class Catalogue:
         return rules._replace(k=int(max(1, min(k, allowed.sum()))), excluded=excluded, allowed=allowed)
 
     def to_frame(self, users: pd.Index, keys: np.ndarray, is_fallback: Any) -> pd.DataFrame:
-        "One row for each key. `is_fallback` takes each row's list number and score."
-        keys = np.sort(keys, axis=1)[:, ::-1]
-        lists, ranks = np.nonzero(filled := keys != EMPTY)
-        scores, places = read_keys(keys[filled])
-        items = self._open_rules.popular[places]
-        columns = {"user": users.take(lists), "item": self.data.items.take(items), "rank": ranks + 1}
-        columns |= {"score": finite(scores), "fallback": is_fallback(lists, scores)}
+        "One row for each key. `is_fallback` takes each list's length, and all the scores."
+        counts, items, ranks, scores = read_keys(keys, self._open_rules.popular)
+        columns = {"user": users.values.repeat(counts), "item": self.data.items.values[items], "rank": ranks}
+        columns |= {"score": finite(scores), "fallback": is_fallback(counts, scores)}
         if self.data.titles is not None:
             columns["title"] = self.data.titles.array.take(items)
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame(columns, pd.RangeIndex(len(items)), copy=False)
+
+
+@kernel
+def _count_if_sorted(users: np.ndarray, items: np.ndarray, counts: np.ndarray) -> bool:
+    "Count each user's rows, but give up at the first row that is out of order."
+    last = -1
+    for row in range(len(users)):
+        key = (np.int64(users[row]) << 32) + items[row]
+        if key < last:
+            return False
+        counts[users[row]], last = counts[users[row]] + 1, key
+    return True
+
+
+@kernel
+def _count_likes(items: np.ndarray, liked: np.ndarray, counts: np.ndarray) -> None:
+    for row in range(len(items)):
+        counts[items[row]] += liked[row]
 
 
 def finite(scores: np.ndarray) -> np.ndarray:
