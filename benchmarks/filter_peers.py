@@ -37,10 +37,8 @@ def torch_factors(likes, alpha, s):
     """The matrices whose product is the graph: its two factors at s = 1, else itself."""
     import torch
 
-    if s == 1:
-        matrices = [scaled := normalised(likes, alpha), scaled.T.tocsr()]
-    else:
-        matrices = [item_graph(likes, alpha, s)]
+    first = normalised(likes, alpha) if s == 1 else item_graph(likes, alpha, s)
+    matrices = [first, first.T.tocsr()] if s == 1 else [first]
     as_tensor = torch.from_numpy
     return [
         torch.sparse_csr_tensor(

@@ -6,6 +6,18 @@ from importlib.util import find_spec
 import numpy as np
 import pandas as pd
 
+import turbocf_cbmf as tc
+
+RATING_MODELS = {
+    "MF": tc.MF(15),
+    "ALS": tc.MF(15, "als"),
+    "SVDpp": tc.SVDpp(15),
+    "FANMF": tc.FANMF(),
+    "FANMF, KL": tc.FANMF(loss="kl"),
+    "BayesianMF": tc.BayesianMF(15, sweeps=30),
+    "CBMF, blend": tc.CBMF(tc.MF(15)),
+    "CBMF, blocks": tc.CBMF(tc.BayesianMF(15, sweeps=10), mode="blocks"),
+}
 DEVICES = ["cpu"]
 if find_spec("torch"):
     DEVICES += ["torch:cpu", *["cuda"] * import_module("torch").cuda.is_available()]

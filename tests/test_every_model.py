@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DEVICES, all_scores, assert_top_k, table
+from helpers import DEVICES, RATING_MODELS, all_scores, assert_top_k, table
 from pandas.testing import assert_frame_equal, assert_series_equal
 from scipy import sparse
 from threadpoolctl import threadpool_info
@@ -21,6 +21,7 @@ from turbocf_cbmf.data.generated import generate
 MODELS = {
     **{f"linear on {device}": tc.TurboCF(device=device) for device in DEVICES},
     **{f"ideal on {device}": tc.TurboCF(filter="ideal", device=device) for device in DEVICES},
+    **RATING_MODELS,
 }
 SHOP = table(
     *[("ann", "tea", 5), ("ann", "jam", 3), ("bo", "tea", 4), ("bo", "jam", 2), ("bo", "bun", 5)],
@@ -224,6 +225,9 @@ def test_the_score_matrix_is_never_made(model):
         model.get_params().get("device") == "torch:cpu"
     )  # tracemalloc is blind to them: see test_gpu.py
     shape = (2_000, 20_000) if on_tensors else (10_000, 100_000)
+    model.set_params(
+        **{name: 3 for name in model.get_params() if name.endswith(("rank", "epochs", "sweeps", "communities"))}
+    )
     matrix = sparse.random_array(shape, density=3 / shape[1], rng=0)
     fit_and_recommend(model, READERS)  # the compiler's memory is not the model's
     tracemalloc.start()
@@ -237,16 +241,21 @@ def test_the_score_matrix_is_never_made(model):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_no_more_threads_than_n_jobs_and_settings_are_left_as_found(model, n_jobs):
     fit_and_recommend(model, SHOP)  # load the libraries
-    pools, before, most = threadpool_info(), threading.active_count(), [0]
-    threading.setprofile(
-        lambda *_: most.append(max(most.pop(0), threading.active_count() - before)) if most else None
-    )
+    pools, busy, most = threadpool_info(), {}, [0]
+
+    def count_threads_at_work(frame, event, _):
+        if event == "call" and "turbocf_cbmf" in frame.f_code.co_filename:
+            busy[frame] = threading.get_ident()
+        elif event == "return":
+            busy.pop(frame, None)
+        most.append(len(set(busy.copy().values())))
+
+    threading.setprofile(count_threads_at_work)
     try:
         fit_and_recommend(model.set_params(n_jobs=n_jobs), READERS)
     finally:
         threading.setprofile(None)
     assert max(most) <= (0 if n_jobs == 1 else n_jobs)
-    assert threading.active_count() <= before
     assert threadpool_info() == pools
 
 

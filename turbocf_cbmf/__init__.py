@@ -3,23 +3,41 @@
 __version__ = "0.1.0"
 
 from .checks import DataWarning, NotFittedError
+from .communities.cbmf import CBMF
+from .communities.louvain import louvain
+from .communities.partition import Partition
 from .data import datasets
 from .data.interactions import Interactions
 from .data.splits import folds, split
+from .evaluation.cross_validation import cross_validate
 from .evaluation.ranking import evaluate_ranking
+from .evaluation.ratings import evaluate_ratings
+from .factorization.bayesian import BayesianMF
+from .factorization.fanmf import FANMF
+from .factorization.mf import MF
+from .factorization.svdpp import SVDpp
 from .filtering.filters import Filter, fit_polynomial, ideal_low_pass
 from .filtering.turbocf import TurboCF
 
 __all__ = [
+    "BayesianMF",
+    "CBMF",
     "DataWarning",
+    "FANMF",
     "Filter",
     "Interactions",
+    "MF",
     "NotFittedError",
+    "Partition",
+    "SVDpp",
     "TurboCF",
+    "cross_validate",
     "datasets",
     "evaluate_ranking",
+    "evaluate_ratings",
     "fit_polynomial",
     "folds",
     "ideal_low_pass",
+    "louvain",
     "split",
 ]

@@ -43,7 +43,7 @@ class DataWarning(UserWarning):
     "Rows were left out or merged, or ids were not known."
 
 
-class NotFittedError(ValueError):
+class NotFittedError(ValueError, AttributeError):
     "A model was asked a question before `fit`."
 
 

@@ -16,7 +16,14 @@ import pandas as pd
 from scipy import sparse
 
 from ..checks import check_count, check_number, counted, warn
-from .cleaning import as_ratings, as_times, latest_rows, pair_keys, usable_rows
+from turbocf_cbmf.data.cleaning import (
+    as_ratings,
+    as_times,
+    latest_rows,
+    pair_keys,
+    sorting_order,
+    usable_rows,
+)
 from .ids import as_ids, encode, look_up
 from ..display import Summarised
 
@@ -101,7 +108,7 @@ class Interactions(Summarised):
     @cached_property
     def canonical_order(self) -> np.ndarray:
         "The row numbers sorted by user and item: an order that does not depend on how the rows came."
-        return np.argsort(pair_keys(self.user_codes, self.item_codes), kind="stable")
+        return sorting_order(self.user_codes.astype(np.int64) * self.n_items + self.item_codes)
 
     def to_frame(self) -> pd.DataFrame:
         "A frame with user and item, and rating, time and title where there are some."

@@ -10,7 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from numbers import Integral
 from time import perf_counter
@@ -23,12 +23,15 @@ import numpy as np
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    "Compile `function` with Numba."
+def kernel(function: Any = None, *, reorder: bool = False) -> Any:
+    "Compile `function` with Numba. With `reorder`, it may regroup sums to vectorise them."
+    if function is None:
+        return partial(kernel, reorder=reorder)
     in_package = (
         function.__module__ != "__main__"
     )  # a notebook cell's cache would outlive edits to other cells
-    return numba.njit(function, nogil=True, cache=in_package, no_cfunc_wrapper=True, **_OPTIONS)
+    options = _OPTIONS | ({"fastmath": {"contract", "reassoc"}} if reorder else {})
+    return numba.njit(function, nogil=True, cache=in_package, no_cfunc_wrapper=True, **options)
 
 
 def helper(function: Callable[..., Any]) -> Any:

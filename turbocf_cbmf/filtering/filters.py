@@ -176,7 +176,7 @@ def rescaled(filter: Filter, spectrum: Spectrum) -> Filter:
 
 # %% ../../nbs/api/filtering/filters.ipynb #174326da
 def _clenshaw(quotient: Polynomial | Chebyshev, scale: float, passes: Passes) -> Any:
-    *lower, highest = quotient.coef.tolist()
+    *lower, highest = map(float, quotient.coef)
     if not lower:
         return passes.first(scale * highest)
     shift, stretch = quotient.mapparms()

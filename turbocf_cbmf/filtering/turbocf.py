@@ -15,13 +15,13 @@ import numpy as np
 from ..checks import check_number, warn
 from ..data.interactions import Interactions, likes
 from ..engines.devices import make_engine
-from ..engines.products import Rows, as_rows
+from ..engines.products import Rows
 from ..engines.threads import Threads
 from ..engines.topk import Rules
 from .filters import as_filter, rescaled
 from .graph import item_graph, measure_spectrum
 from ..models.base import Recommender
-from ..models.catalogue import Catalogue
+from ..models.catalogue import Catalogue, rows_by_user
 
 # %% ../../nbs/api/filtering/turbocf.ipynb #548d071f
 @dataclass(eq=False, repr=False)
@@ -99,7 +99,7 @@ def count_likes(data: Interactions, min_rating: float | None, weighted: bool) ->
             raise ValueError(f"No rating reaches min_rating={min_rating:g}. Lower it.")
         warn("No rating is above 0, so nothing counts as a like. Pass min_rating=0 to count zeros.")
     catalogue = Catalogue(data, liked)
-    rows = catalogue.rated if liked.all() else as_rows(data.take(liked).to_sparse())
+    rows = catalogue.rated if liked.all() else rows_by_user(data.take(liked))
     which = "rated above 0" if min_rating is None else f"rated {min_rating:g} or more"
     sentence = f"all {len(data):,} rows" if liked.all() else f"the {liked.sum():,} rows {which}"
     sentence += " as likes, " + ("weighted by rating" if weighted else "each as 1")

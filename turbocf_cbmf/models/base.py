@@ -187,11 +187,14 @@ class Recommender(Estimator, ABC):
     def _threads(self) -> Threads:
         return Threads(self.n_jobs, self.progress)
 
+    def _fitted(self, name: str) -> Any:
+        if name not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(data) first.")
+        return vars(self)[name]
+
     @property
     def _catalogue(self) -> Catalogue:
-        if "catalogue_" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(data) first.")
-        return vars(self)["catalogue_"]
+        return self._fitted("catalogue_")
 
     def _learned(self) -> dict[str, str]:
         "The model's own lines in its display."

@@ -15,14 +15,14 @@ import triton.language as tl
 # %% ../../../nbs/api/engines/gpu/kernels.ipynb #0abc8986
 @triton.jit
 def _spread(
-    starts: Any,
-    columns: Any,
-    values: Any,
-    right_starts: Any,
-    right_columns: Any,
-    right_values: Any,
-    out: Any,
-    width: Any,
+    starts: tl.tensor,
+    columns: tl.tensor,
+    values: tl.tensor,
+    right_starts: tl.tensor,
+    right_columns: tl.tensor,
+    right_values: tl.tensor,
+    out: tl.tensor,
+    width: tl.tensor,
     STEP: tl.constexpr,
 ) -> None:
     row = tl.program_id(0).to(tl.int64)
@@ -49,16 +49,16 @@ def spread(left: Any, right: Any, width: int) -> torch.Tensor:
 # %% ../../../nbs/api/engines/gpu/kernels.ipynb #e74e5743
 @triton.jit
 def _gather(
-    starts: Any,
-    columns: Any,
-    values: Any,
-    block: Any,
-    width: Any,
-    rows: Any,
-    strips: Any,
-    out: Any,
-    n_out: Any,
-    scale: Any,
+    starts: tl.tensor,
+    columns: tl.tensor,
+    values: tl.tensor,
+    block: tl.tensor,
+    width: tl.tensor,
+    rows: tl.tensor,
+    strips: tl.tensor,
+    out: tl.tensor,
+    n_out: tl.tensor,
+    scale: tl.tensor,
     ADD: tl.constexpr,
     ROWS: tl.constexpr,
     STEP: tl.constexpr,
@@ -154,7 +154,14 @@ def gather_strips(matrix: Any, block: torch.Tensor, rows: torch.Tensor, strips: 
 
 # %% ../../../nbs/api/engines/gpu/kernels.ipynb #c93ff585
 @triton.jit
-def _raise(panel: Any, maxima: Any, n_strips: Any, s: Any, POWER: tl.constexpr, STRIPS: tl.constexpr) -> None:
+def _raise(
+    panel: tl.tensor,
+    maxima: tl.tensor,
+    n_strips: tl.tensor,
+    s: tl.tensor,
+    POWER: tl.constexpr,
+    STRIPS: tl.constexpr,
+) -> None:
     strip = tl.program_id(0).to(tl.int64) * STRIPS + tl.arange(0, STRIPS)
     at = panel + strip[:, None] * 32 + tl.arange(0, 32)
     values = tl.load(at, (strip < n_strips)[:, None], other=0)
