@@ -21,6 +21,9 @@ from turbocf_cbmf.data.generated import generate
 MODELS = {
     **{f"linear on {device}": tc.TurboCF(device=device) for device in DEVICES},
     **{f"ideal on {device}": tc.TurboCF(filter="ideal", device=device) for device in DEVICES},
+    **{f"FilterBank on {device}": tc.FilterBank(3, device=device) for device in DEVICES},
+    **{f"GFCF on {device}": tc.GFCF(8, device=device) for device in DEVICES},
+    "Popularity": tc.Popularity(),
     **RATING_MODELS,
 }
 SHOP = table(
@@ -226,7 +229,11 @@ def test_the_score_matrix_is_never_made(model):
     )  # tracemalloc is blind to them: see test_gpu.py
     shape = (2_000, 20_000) if on_tensors else (10_000, 100_000)
     model.set_params(
-        **{name: 3 for name in model.get_params() if name.endswith(("rank", "epochs", "sweeps", "communities"))}
+        **{
+            name: 3
+            for name in model.get_params()
+            if name.endswith(("rank", "epochs", "sweeps", "communities"))
+        }
     )
     matrix = sparse.random_array(shape, density=3 / shape[1], rng=0)
     fit_and_recommend(model, READERS)  # the compiler's memory is not the model's

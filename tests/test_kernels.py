@@ -49,7 +49,8 @@ def test_spread_and_gather(seed, width):
 
 
 def laid_out(likes, s):
-    return lay_out(item_graph(as_rows(sparse.csr_array(likes)), likes.shape[1], 0.6, s), Threads(1))
+    rows, n_items = as_rows(sparse.csr_array(likes)), likes.shape[1]
+    return lay_out(rows, n_items, Threads(1)).scaled(item_graph(rows, n_items, 0.6, s))
 
 
 @given(seeds, st.sampled_from([0.3, 1, 1.4]), st.booleans())

@@ -49,7 +49,9 @@ def test_an_unknown_id_gets_the_bias_estimate(model):
     with pytest.warns(tc.DataWarning, match="1 unknown user"):
         estimates = model.predict([(-1, item) for item in by_item.index])
     assert np.corrcoef(estimates, by_item["mean"])[0, 1] > 0.9
-    assert np.abs(estimates - by_item["mean"]).mean() < 0.3  # an item's own raters like it more than strangers do
+    assert (
+        np.abs(estimates - by_item["mean"]).mean() < 0.3
+    )  # an item's own raters like it more than strangers do
     with pytest.warns(tc.DataWarning, match="1 unknown user.*1 unknown item"):
         assert model.predict([(-1, -1)]) == pytest.approx(TRAIN.ratings.mean())
 

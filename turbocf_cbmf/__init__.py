@@ -9,6 +9,7 @@ from .communities.partition import Partition
 from .data import datasets
 from .data.interactions import Interactions
 from .data.splits import folds, split
+from .evaluation.comparison import compare
 from .evaluation.cross_validation import cross_validate
 from .evaluation.ranking import evaluate_ranking
 from .evaluation.ratings import evaluate_ratings
@@ -16,8 +17,12 @@ from .factorization.bayesian import BayesianMF
 from .factorization.fanmf import FANMF
 from .factorization.mf import MF
 from .factorization.svdpp import SVDpp
+from .filtering.bank import FilterBank
 from .filtering.filters import Filter, fit_polynomial, ideal_low_pass
+from .filtering.gfcf import GFCF
 from .filtering.turbocf import TurboCF
+from .models.popularity import Popularity
+from .tuning.search import tune
 
 __all__ = [
     "BayesianMF",
@@ -25,12 +30,16 @@ __all__ = [
     "DataWarning",
     "FANMF",
     "Filter",
+    "FilterBank",
+    "GFCF",
     "Interactions",
     "MF",
     "NotFittedError",
     "Partition",
+    "Popularity",
     "SVDpp",
     "TurboCF",
+    "compare",
     "cross_validate",
     "datasets",
     "evaluate_ranking",
@@ -40,4 +49,5 @@ __all__ = [
     "ideal_low_pass",
     "louvain",
     "split",
+    "tune",
 ]

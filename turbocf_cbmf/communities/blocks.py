@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from ..data.cleaning import sorting_order
-from ..engines.products import Rows
+from ..engines.products import Rows, add_products
 from ..engines.threads import Threads, tracked
 from ..factorization.base import Factorization, Learned
-from ..factorization.factors import Factors, add_products
+from ..factorization.factors import Factors
 from ..factorization.ratings import Ratings
 
 # %% ../../nbs/api/communities/blocks.ipynb #db001e89

@@ -162,14 +162,16 @@ def _fit_independent(
 def _fit_blend(
     model: CBMF, base: Factorization, ratings: Ratings, labels: Labels, threads: Threads
 ) -> tuple[Learned, list[Fitted], pd.Series]:
-    def blocks_of(base: Factorization, ratings: Ratings) -> list[Fitted]:
-        return fit_blocks(base, cut_blocks(ratings, labels, least=200), model.n_jobs, model.progress)
+    def blocks_of(ratings: Ratings) -> list[Fitted]:
+        return fit_blocks(
+            base.for_trial(), cut_blocks(ratings, labels, least=200), model.n_jobs, model.progress
+        )
 
     weights, blocks = np.zeros(len(TERMS)), []
     if (parts := hold_out(ratings, model.seed)) and model.partition_.n_communities > 1:
-        trial, blocks = base.for_trial().learn(parts[0], threads), blocks_of(base.for_trial(), parts[0])
+        trial, blocks = base.for_trial().learn(parts[0], threads), blocks_of(parts[0])
         weights = weigh_terms(*parts, trial.predictor, blocks, labels)
     whole = base.learn(ratings, threads)
-    blocks = blocks_of(base, ratings) if weights[0] else blocks
+    blocks = blocks_of(ratings) if weights[0] else blocks
     predictor = blend(ratings, whole.predictor, blocks if weights[0] else [], labels, weights)
     return whole._replace(predictor=predictor), blocks, pd.Series(weights, TERMS)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.cleaning import sorting_order
 from .interface import Graph, Recurrence
 from .lanes import WIDTH
 from .layout import lay_out
@@ -31,60 +32,70 @@ class CpuEngine:
 
     name = "cpu"
 
-    def __init__(self, graph: Graph, threads: Threads) -> None:
-        self.layout = lay_out(graph, threads)
-        self._total_work = int(self.layout.work.sum())
-        self._stored: Stored | None = None
+    def __init__(self, graphs: list[Graph], threads: Threads) -> None:
+        plain = lay_out(graphs[0].likes, len(graphs[0].item_scale), threads)
+        self.layouts = [plain.scaled(graph) for graph in graphs]
+        self.layout, self._total_work = self.layouts[0], int(plain.work.sum())
+        self._stored: list[Stored] = []
 
-    def stored(self, threads: Threads) -> Stored:
-        if self._stored:
-            return self._stored
-        with _BUILDING:
-            self._stored = self._stored or store_graph(self.layout, threads)
+    def stored(self, threads: Threads) -> list[Stored]:
+        if not self._stored:
+            with _BUILDING:
+                self._stored = self._stored or [store_graph(layout, threads) for layout in self.layouts]
         return self._stored
 
-    def multiply(self, vector: np.ndarray, threads: Threads) -> np.ndarray:
-        placed = vector[self.layout.items].astype(np.float32)
-        return CpuPasses(self.stored(threads), 1).next(placed, 1)[self.layout.positions]
+    def place(self, by_item: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(by_item[self.layout.items], np.float32)
 
-    def top(self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads) -> np.ndarray:
+    def multiply(self, vector: np.ndarray, threads: Threads, graph: int = 0) -> np.ndarray:
+        return CpuPasses([self.stored(threads)[graph]], 1).next(self.place(vector), 1)[self.layout.positions]
+
+    def top(
+        self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads
+    ) -> list[np.ndarray]:
         queue = self.layout.queue(histories, threads)
         histories, rules = self.layout.placed(histories.take(queue)), rules.take(queue)
-        lists = new_lists(rules, POSITIVE if recurrence.gain else -np.inf)
+        lists = [
+            new_lists(rules, POSITIVE if recurrence.gain else -np.inf) for _ in range(recurrence.n_outputs)
+        ]
 
-        def offer(users: slice, scores: np.ndarray) -> None:
+        def offer(output: int, users: slice, scores: np.ndarray) -> None:
             held = histories.columns[histories.starts[users.start] : histories.starts[users.stop]]
             home = (
                 int(np.sort(held)[len(held) // 3]) if len(held) else 0
             )  # start there, and the floors rise early
             for part in (slice(home, None), slice(home)):
-                offer_block(lists, rules, users, self.layout.items[part], scores[part])
+                offer_block(lists[output], rules, users, self.layout.items[part], scores[part])
 
         if recurrence.gain and self._strips_pay(histories, lambda: rules.allowed[self.layout.items]):
-            top_by_strips(self.layout, _times(histories, recurrence.gain), lists, rules, threads)
+            top_by_strips(self.layout, _times(histories, recurrence.gain), lists[0], rules, threads)
         else:
             self._each_block(histories, recurrence, offer, threads, "Recommending")
         if recurrence.gain:
-            fill_with_popular(lists, rules)
-        return lists.keys[np.argsort(queue)]
+            fill_with_popular(lists[0], rules)
+        return [each.keys[np.argsort(queue)] for each in lists]
 
     def score(
         self, histories: Rows, recurrence: Recurrence, rows: np.ndarray, items: np.ndarray, threads: Threads
-    ) -> np.ndarray:
+    ) -> list[np.ndarray]:
         queue = self.layout.queue(histories, threads)
         histories, rows = self.layout.placed(histories.take(queue)), np.argsort(queue)[rows]
         positions = self.layout.positions[items]
         if recurrence.gain and self._strips_pay(histories, lambda: np.unique(positions)):
-            return score_by_strips(self.layout, _times(histories, recurrence.gain), rows, positions, threads)
-        result, by_row = np.empty(len(rows), np.float32), np.argsort(rows)
+            return [
+                score_by_strips(self.layout, _times(histories, recurrence.gain), rows, positions, threads)
+            ]
+        results, by_row = np.empty((recurrence.n_outputs, len(rows)), np.float32), sorting_order(rows)
         edges = np.searchsorted(rows[by_row], np.arange(histories.n_rows + 1))
 
-        def pick(users: slice, scores: np.ndarray) -> None:
+        def pick(output: int, users: slice, scores: np.ndarray) -> None:
             pairs = by_row[edges[users.start] : edges[users.stop]]
-            result[pairs] = scores.reshape(len(scores), -1)[positions[pairs], rows[pairs] - users.start]
+            results[output, pairs] = scores.reshape(len(scores), -1)[
+                positions[pairs], rows[pairs] - users.start
+            ]
 
         self._each_block(histories, recurrence, pick, threads, "Scoring")
-        return result
+        return list(results)
 
     def _strips_pay(self, histories: Rows, columns: Callable[[], Any]) -> bool:
         "Whether to build the `columns` wanted is less work than to follow every history through the graph."
@@ -98,17 +109,18 @@ class CpuEngine:
         self,
         histories: Rows,
         recurrence: Recurrence,
-        use: Callable[[slice, np.ndarray], None],
+        use: Callable[[int, slice, np.ndarray], None],
         threads: Threads,
         label: str,
     ) -> None:
-        graph, width = self.stored(threads), WIDTH if histories.n_rows > 6 else 1
-        own_passes = per_thread(lambda: CpuPasses(graph, width))
+        graphs, width = self.stored(threads), WIDTH if histories.n_rows > 6 else 1
+        own_passes = per_thread(lambda: CpuPasses(graphs, width))
 
         def filter_block(users: slice) -> None:
             passes = own_passes()
             passes.histories = histories.part(users)
-            use(users, recurrence.run(passes))
+            for output, scores in enumerate(recurrence.run(passes)):
+                use(output, users, scores)
 
         threads.map(filter_block, slices(histories.n_rows, width), label)
 

@@ -24,14 +24,14 @@ def cpu_seconds(graph: Graph, order: int) -> float:
     return 2e-8 * products if order == 1 else 8e-11 * (order - 0.5) * stored * n_users
 
 
-def make_engine(graph: Graph, order: int, device: str, threads: Threads) -> Engine:
+def make_engine(graphs: list[Graph], order: int, device: str, threads: Threads) -> Engine:
     "The engine that `device` stands for, for a filter of this `order`."
     if not re.fullmatch(r"auto|cpu|torch:cpu|cuda(:\d+)?", str(device)):
         raise ValueError(f"device must be 'auto', 'cpu', 'cuda', 'cuda:N' or 'torch:cpu', not {device!r}.")
     if device == "auto":
-        device = "cuda" if cpu_seconds(graph, order) > 10 and find_spec("torch") and _n_gpus() else "cpu"
+        device = "cuda" if cpu_seconds(graphs[0], order) > 10 and find_spec("torch") and _n_gpus() else "cpu"
     if (device := str(device)) == "cpu":
-        return CpuEngine(graph, threads)
+        return CpuEngine(graphs, threads)
     if not find_spec("torch"):
         raise ImportError(
             f"device={device!r} needs PyTorch. Install this package's gpu extra, or use device='cpu'."
@@ -42,7 +42,7 @@ def make_engine(graph: Graph, order: int, device: str, threads: Threads) -> Engi
         )
     from turbocf_cbmf.engines.gpu.engine import TorchEngine
 
-    return TorchEngine(graph, device.removeprefix("torch:"))
+    return TorchEngine(graphs, device.removeprefix("torch:"))
 
 
 def _n_gpus() -> int:

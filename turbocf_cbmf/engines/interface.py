@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Graph', 'Passes', 'Recurrence', 'Engine']
 
-# %% ../../nbs/api/engines/interface.ipynb #b894fed5
+# %% ../../nbs/api/engines/interface.ipynb #77cf896c
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -33,8 +34,24 @@ class Passes(Protocol):
     def next(self, block: Any, scale: float, *terms: tuple[float, Any]) -> Any:
         """`scale` times `block` times the graph, plus up to three weighted blocks.
 
-        The result is valid during the next two calls; that of `first` always is.
+        The result is valid during the next two calls; that of `first` until it is called again.
         """
+
+    def select(self, graph: int, signal_scale: Any = None) -> None:
+        "Go on with another of the engine's graphs. `first` will multiply each item of a history by `signal_scale`."
+
+    def add(self, total: Any, block: Any, gains: Any, activity: np.ndarray | None = None) -> Any:
+        """Add `block` times `gains` to `total`, or start a new total for None.
+
+        `gains` is a number, or two columns by item: the second counts times each user's `activity`.
+        """
+
+    def project(self, total: Any, left: Any, right: Any) -> Any:
+        "Add the histories times `left` times the transpose of `right` to `total`."
+
+    @property
+    def lengths(self) -> np.ndarray:
+        "The number of items in each history."
 
 
 class Recurrence(Protocol):
@@ -44,20 +61,29 @@ class Recurrence(Protocol):
     def gain(self) -> float | None:
         "The factor, if the filter is a positive multiple of the graph. An engine may then take short cuts."
 
-    def run(self, passes: Passes) -> Any:
-        "The block of scores."
+    @property
+    def n_outputs(self) -> int:
+        "The number of blocks that `run` yields."
+
+    def run(self, passes: Passes) -> Iterator[Any]:
+        "Yield the block of scores; or several, one after another, if this is several filters that share passes."
 
 # %% ../../nbs/api/engines/interface.ipynb #d965ff68
 class Engine(Protocol):
     name: str
 
-    def multiply(self, vector: np.ndarray, threads: Threads) -> np.ndarray:
-        "The graph times one vector."
+    def place(self, by_item: np.ndarray) -> Any:
+        "An array with a row for each item, in the form that `Passes` take."
 
-    def top(self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads) -> np.ndarray:
+    def multiply(self, vector: np.ndarray, threads: Threads, graph: int = 0) -> np.ndarray:
+        "A graph times one vector."
+
+    def top(
+        self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads
+    ) -> list[np.ndarray]:
         "The keys of each user's best items, in any order."
 
     def score(
         self, histories: Rows, recurrence: Recurrence, rows: np.ndarray, items: np.ndarray, threads: Threads
-    ) -> np.ndarray:
+    ) -> list[np.ndarray]:
         "The score of each of `items` for the history in `rows` beside it."

@@ -42,15 +42,25 @@ def _order(tastes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 # %% ../../nbs/api/engines/layout.ipynb #dc721226
 class Layout(NamedTuple):
-    "The normalised interactions, reordered."
+    "The likes, reordered."
 
     by_user: Rows  # columns are item positions
     by_item: Rows  # its transpose
+    users: np.ndarray  # the user code at each position
     items: np.ndarray  # the item code at each position
     positions: np.ndarray  # the position of each item code
     tastes: np.ndarray  # by item code
     work: np.ndarray  # by position: the multiply-adds in that item's row of the graph
     s: float
+
+    def scaled(self, graph: Graph) -> "Layout":
+        "The likes normalised as `graph` says."
+        user_scale, item_scale = graph.user_scale[self.users], graph.item_scale[self.items]
+        by_user, by_item = (
+            self.by_user.scaled(user_scale, item_scale),
+            self.by_item.scaled(item_scale, user_scale),
+        )
+        return self._replace(by_user=by_user, by_item=by_item, s=graph.s)
 
     def placed(self, histories: Rows) -> Rows:
         "`histories` with item positions for columns."
@@ -65,19 +75,11 @@ class Layout(NamedTuple):
         return _order(tastes, histories.lengths)
 
 
-def lay_out(graph: Graph, threads: Threads) -> Layout:
-    likes, n_items = graph.likes, len(graph.item_scale)
+def lay_out(likes: Rows, n_items: int, threads: Threads) -> Layout:
     liked_by = likes.transposed(n_items)
     user_tastes, item_tastes = _tastes(likes, liked_by, threads)
     users, items = _order(user_tastes, likes.lengths), _order(item_tastes, liked_by.lengths)
-    positions = np.argsort(items).astype(np.uint32)
-    ordered = likes.take(users)
-    values = (
-        ordered.values
-        * np.repeat(graph.user_scale[users], ordered.lengths)
-        * graph.item_scale[ordered.columns]
-    )
-    by_item = Rows(ordered.starts, positions[ordered.columns], values).transposed(n_items)
-    by_user = by_item.transposed(likes.n_rows)
-    work_before = np.append(0, ordered.lengths[by_item.columns].cumsum())[by_item.starts]
-    return Layout(by_user, by_item, items, positions, item_tastes, np.diff(work_before), graph.s)
+    positions, ordered = np.argsort(items).astype(np.uint32), likes.take(users)
+    by_item = ordered._replace(columns=positions[ordered.columns]).transposed(n_items)
+    work = np.diff(np.append(0, ordered.lengths[by_item.columns].cumsum())[by_item.starts])
+    return Layout(by_item.transposed(likes.n_rows), by_item, users, items, positions, item_tastes, work, 1.0)

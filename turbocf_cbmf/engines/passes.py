@@ -7,11 +7,12 @@ __all__ = ['CpuPasses']
 
 # %% ../../nbs/api/engines/passes.ipynb #438cb28a
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .lanes import load, new_block, store
-from .products import Rows, gather, row_sum, spread
+from .products import Rows, add_products, gather, row_sum, spread
 from .stored import Stored
 from .threads import kernel
 
@@ -32,21 +33,57 @@ def _finish_pass(
                 total += weight * load(term, item)
         store(out, item, total)
 
+
+@kernel
+def _add_weighted(
+    total: np.ndarray, fresh: bool, block: np.ndarray, gains: np.ndarray, activity: np.ndarray
+) -> None:
+    for item in range(len(total)):
+        term = load(block, item) * (gains[item, 0] + gains[item, 1] * load(activity, 0))
+        store(total, item, term if fresh else term + load(total, item))
+
 # %% ../../nbs/api/engines/passes.ipynb #7655eed2
 class CpuPasses:
     "`Passes` for up to `width` users at a time. Set `histories` to them, by item position."
 
     histories: Rows
 
-    def __init__(self, graph: Stored, width: int) -> None:
-        self.graph, self.width = graph, width
-        self.all_users = np.arange(graph.by_user.n_rows, dtype=np.uint32)
-        self.through_users = new_block(graph.by_user.n_rows, width)
-        self.first_block = new_block(graph.by_item.n_rows, width)
+    def __init__(self, graphs: list[Stored], width: int) -> None:
+        self.graphs, self.width, self.n_items = graphs, width, graphs[0].by_item.n_rows
+        self.user_block = new_block(max(graph.by_user.n_rows for graph in graphs), width)
+        self.first_block = new_block(self.n_items, width)
+        self.select(0)
 
     @cached_property
     def spare_blocks(self) -> list[np.ndarray]:
-        return [new_block(self.graph.by_item.n_rows, self.width) for _ in range(3)]
+        return [new_block(self.n_items, self.width) for _ in range(3)]
+
+    @cached_property
+    def total_block(self) -> np.ndarray:
+        return new_block(self.n_items, self.width)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.histories.lengths
+
+    def select(self, graph: int, signal_scale: np.ndarray | None = None) -> None:
+        self.graph, self.signal_scale = self.graphs[graph], signal_scale
+        self.all_users = np.arange(self.graph.by_user.n_rows, dtype=np.uint32)
+        self.through_users = self.user_block[: len(self.all_users)]
+
+    def add(
+        self, total: np.ndarray | None, block: np.ndarray, gains: Any, activity: np.ndarray | None = None
+    ) -> np.ndarray:
+        lanes = new_block(1, self.width)
+        lanes.flat[: self.histories.n_rows] = 0 if activity is None else activity
+        gains = np.broadcast_to(np.float32([gains, 0]) if np.isscalar(gains) else gains, (self.n_items, 2))
+        _add_weighted(self.total_block, total is None, block, gains, lanes)
+        return self.total_block
+
+    def project(self, total: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        user_rows = self.histories.take(np.arange(self.histories.n_rows)).to_sparse(self.n_items) @ left
+        add_products(right, np.arange(self.n_items), user_rows, 0, total)
+        return total
 
     def first(self, scale: float) -> np.ndarray:
         items, signals = self._signals(scale)
@@ -69,10 +106,12 @@ class CpuPasses:
         "The items that these users hold, and a block with a row for each."
         starts, columns, values = self.histories
         held = slice(starts[0], starts[-1])
+        weights = values[held] * np.float32(scale)
+        if self.signal_scale is not None:
+            weights *= self.signal_scale[columns[held]]
         if self.width == 1:
-            return columns[held], values[held] * np.float32(scale)
+            return columns[held], weights
         items, rows = np.unique(columns[held], return_inverse=True)
         signals = new_block(len(items), self.width)
-        lanes = np.repeat(np.arange(self.histories.n_rows), self.histories.lengths)
-        signals[rows, lanes] = values[held] * np.float32(scale)
+        signals[rows, np.repeat(np.arange(self.histories.n_rows), self.lengths)] = weights
         return items, signals

@@ -56,7 +56,7 @@ def _n_cores() -> int:
 T = TypeVar("T")
 
 
-def tracked(steps: Iterable[T], total: int, label: str | None) -> Iterator[T]:
+def tracked(steps: Iterable[T], total: float, label: str | None) -> Iterator[T]:
     "Yield `steps`, with a progress bar if they have a `label` and are slow."
     started, steps = perf_counter(), iter(steps)
     for done, step in enumerate(steps, 1):

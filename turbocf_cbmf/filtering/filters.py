@@ -6,7 +6,7 @@
 __all__ = ['Response', 'MAX_ORDER', 'Filter', 'from_coefficients', 'fit_polynomial', 'ideal_low_pass', 'as_filter', 'rescaled']
 
 # %% ../../nbs/api/filtering/filters.ipynb #d7a6d4c7
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -49,9 +49,11 @@ class Filter(Summarised):
         eigenvalue = 1 - np.asarray(frequency, float)
         return eigenvalue * self.quotient(eigenvalue)
 
-    def run(self, passes: Passes) -> Any:
-        "The scores of a block of users."
-        return _clenshaw(self.quotient, self.scale, passes)
+    n_outputs = 1
+
+    def run(self, passes: Passes) -> Iterator[Any]:
+        "Yield the scores of a block of users."
+        yield _clenshaw(self.quotient, self.scale, passes)
 
     def _heading(self) -> str:
         return f"Filter of order {self.order}"

@@ -29,69 +29,74 @@ from ..topk import POSITIVE, Lists, Rules, fill_with_popular
 class TorchEngine:
     "An `Engine` of PyTorch operations, on any device."
 
-    def __init__(self, graph: Graph, device: str) -> None:
-        self.name, self.device, self.s = f"PyTorch on {device}", torch.device(device), graph.s
-        self.n_items, likes = len(graph.item_scale), send_rows(graph.likes, self.device)
-        scales = (
-            send(graph.user_scale, self.device)[likes.rows]
-            * send(graph.item_scale, self.device)[likes.columns]
+    def __init__(self, graphs: list[Graph], device: str) -> None:
+        self.name, self.device, self.n_items = (
+            f"PyTorch on {device}",
+            torch.device(device),
+            len(graphs[0].item_scale),
         )
-        by_item = _busiest_first(likes._replace(values=likes.values * scales))[0].transposed(self.n_items)
-        self.by_item, items = _busiest_first(by_item)
-        self.by_user, self.positions = self.by_item.transposed(likes.n_rows), items.argsort()
-        self._stored: DeviceGraph | None = None
+        likes, users = _busiest_first(send_rows(graphs[0].likes, self.device))
+        by_item, self.items = _busiest_first(likes.transposed(self.n_items))
+        by_user, self.positions = by_item.transposed(likes.n_rows), self.items.argsort()
+        self.graphs = []
+        for graph in graphs:
+            scales = send(graph.user_scale, self.device)[users], self.place(graph.item_scale)
+            self.graphs.append((by_user.scaled(*scales), by_item.scaled(*scales[::-1]), graph.s))
+        self.by_user, self.by_item, self.s = self.graphs[0]
+        self._stored: list[DeviceGraph] = []
 
-    def stored(self, threads: Threads) -> DeviceGraph:
-        self._stored = self._stored or store_on_device(self.by_user, self.by_item, self.s, threads)
+    def stored(self, threads: Threads) -> list[DeviceGraph]:
+        self._stored = self._stored or [store_on_device(*graph, threads) for graph in self.graphs]
         return self._stored
 
-    def multiply(self, vector: np.ndarray, threads: Threads) -> np.ndarray:
-        block = torch.empty(self.n_items, 1, device=self.device)
-        block[self.positions, 0] = send(vector.astype(np.float32), self.device)
-        with self._current():
-            product = DevicePasses(self.stored(threads), self.n_items, self.by_user).next(block, 1)
-        return product[self.positions, 0].cpu().numpy()
+    def place(self, by_item: np.ndarray) -> Tensor:
+        return send(np.ascontiguousarray(by_item, np.float32), self.device)[self.items]
 
-    def top(self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads) -> np.ndarray:
+    def multiply(self, vector: np.ndarray, threads: Threads, graph: int = 0) -> np.ndarray:
+        with self._current():
+            passes = DevicePasses([self.stored(threads)[graph]], self.n_items, self.by_user)
+            return passes.next(self.place(vector[:, None]), 1)[self.positions, 0].cpu().numpy()
+
+    def top(
+        self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads
+    ) -> list[np.ndarray]:
         placed, queue = _busiest_first(self._placed(histories))
         excluded = send_rows(rules.excluded, self.device).take(queue)
-        by_panels = recurrence.gain and histories.n_rows > 1024
+        route = _top_by_panels if recurrence.gain and histories.n_rows > 1024 else _top_by_passes
         with self._current():
-            keys = (_top_by_panels if by_panels else _top_by_passes)(
-                self, placed, recurrence, rules, excluded, threads
-            )
-        lists = Lists(keys[queue.argsort()].cpu().numpy(), np.zeros(histories.n_rows, np.float32))
+            found = route(self, placed, recurrence, rules, excluded, threads)
+        keys = [each.flip(1)[queue.argsort()].cpu().numpy() for each in found]  # least first, which is a heap
         if recurrence.gain:
-            lists.keys.sort(axis=1)  # a sorted list is a heap
-            fill_with_popular(lists, rules)
-        return lists.keys
+            fill_with_popular(Lists(keys[0], np.zeros(histories.n_rows, np.float32)), rules)
+        return keys
 
     def score(
         self, histories: Rows, recurrence: Recurrence, rows: np.ndarray, items: np.ndarray, threads: Threads
-    ) -> np.ndarray:
+    ) -> list[np.ndarray]:
         users, positions = send(rows, self.device), self.positions[send(items, self.device)]
-        result = torch.zeros(len(rows), device=self.device)
+        results = torch.zeros(recurrence.n_outputs, len(rows), device=self.device)
 
-        def pick(block: slice, scores: Tensor) -> None:
+        def pick(output: int, block: slice, scores: Tensor) -> None:
             pairs = ((users >= block.start) & (users < block.stop)).nonzero().view(-1)
-            result[pairs] = scores[positions[pairs], users[pairs] - block.start]
+            results[output, pairs] = scores[positions[pairs], users[pairs] - block.start]
 
         with self._current():
             self.each_block(self._placed(histories), recurrence, pick, threads, "Scoring")
-        return result.cpu().numpy()
+        return list(results.cpu().numpy())
 
     def each_block(
         self,
         histories: DeviceRows,
         recurrence: Recurrence,
-        use: Callable[[slice, Tensor], Any],
+        use: Callable[[int, slice, Tensor], Any],
         threads: Threads,
         label: str,
-    ) -> list[Any]:
-        graph = self.stored(threads)
+    ) -> list[list[Any]]:
+        graphs = self.stored(threads)
 
-        def filter_block(users: slice) -> Any:
-            return use(users, recurrence.run(DevicePasses(graph, self.n_items, histories.part(users))))
+        def filter_block(users: slice) -> list[Any]:
+            outputs = recurrence.run(DevicePasses(graphs, self.n_items, histories.part(users)))
+            return [use(output, users, scores) for output, scores in enumerate(outputs)]
 
         size = block_size(self.device, 32 * self.n_items + 8 * self.by_user.n_rows, 8e9)
         return in_blocks(filter_block, slices(histories.n_rows, size), threads, label)
@@ -130,13 +135,13 @@ def _top_by_passes(
     rules: Rules,
     excluded: DeviceRows,
     threads: Threads,
-) -> Tensor:
+) -> list[Tensor]:
     items, places = _candidates(engine, rules)
     excluded = excluded.with_columns(_numbering(items, engine.n_items))
     positions = engine.positions[pad(items, (0, -len(items) % WIDTH), value=int(items[-1]))]
     floor = POSITIVE if recurrence.gain else -np.inf
 
-    def best(users: slice, block: Tensor) -> Tensor:
+    def best(_: int, users: slice, block: Tensor) -> Tensor:
         scores = block[positions, : users.stop - users.start].nan_to_num_(
             *[torch.inf] * 3
         )  # overflow must show
@@ -151,7 +156,8 @@ def _top_by_passes(
             floor,
         )
 
-    return torch.cat(engine.each_block(histories, recurrence, best, threads, "Recommending"))
+    blocks = engine.each_block(histories, recurrence, best, threads, "Recommending")
+    return [torch.cat(output) for output in zip(*blocks, strict=True)]
 
 
 def _top_by_panels(
@@ -161,7 +167,7 @@ def _top_by_panels(
     rules: Rules,
     excluded: DeviceRows,
     threads: Threads,
-) -> Tensor:
+) -> list[Tensor]:
     items, places = _candidates(engine, rules)
     histories, products = (
         histories._replace(values=histories.values * (recurrence.gain or 1)),
@@ -197,4 +203,4 @@ def _top_by_panels(
         threads,
         "Recommending",
     )
-    return kept[0]
+    return kept

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['DeviceGraph', 'store_on_device', 'DevicePasses']
 
-# %% ../../../nbs/api/engines/gpu/passes.ipynb #4bedd4d6
-from typing import NamedTuple
+# %% ../../../nbs/api/engines/gpu/passes.ipynb #056e982a
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from .memory import block_size, in_blocks
-from .products import DeviceRows, products_for, running_total
+from .products import DeviceRows, products_for, running_total, send
 from ..stored import factors_pay
 from ..threads import Threads, slices_by_work
 
@@ -71,14 +71,36 @@ def store_on_device(by_user: DeviceRows, by_item: DeviceRows, s: float, threads:
 class DevicePasses:
     "`Passes` for the users in `histories`."
 
-    def __init__(self, graph: DeviceGraph, n_items: int, histories: DeviceRows) -> None:
-        self.graph, self.n_items, self.products = graph, n_items, products_for(histories.values.device)
+    def __init__(self, graphs: list[DeviceGraph], n_items: int, histories: DeviceRows) -> None:
+        self.graphs, self.n_items, self.products = graphs, n_items, products_for(histories.values.device)
         padding = histories.starts[-1:].expand(-histories.n_rows % (128 if histories.n_rows > 32 else 32))
         self.histories = histories._replace(starts=torch.cat([histories.starts, padding]))
+        self.select(0)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.histories.lengths.cpu().numpy()
+
+    def select(self, graph: int, signal_scale: Tensor | None = None) -> None:
+        self.graph, self.signals = self.graphs[graph], self.histories
+        if signal_scale is not None:
+            self.signals = self.histories._replace(
+                values=self.histories.values * signal_scale[self.histories.columns]
+            )
+
+    def add(
+        self, total: Tensor | None, block: Tensor, gains: Any, activity: np.ndarray | None = None
+    ) -> Tensor:
+        if activity is not None:
+            gains = gains[:, :1] + gains[:, 1:] * send(activity.astype(np.float32), block.device)
+        return block * gains if total is None else total.add_(block * gains)
+
+    def project(self, total: Tensor, left: Tensor, right: Tensor) -> Tensor:
+        return total.addmm_(right, self.products.gather(self.histories, left).T)
 
     def first(self, scale: float) -> Tensor:
         (by_user, by_item, rest), out = self.graph, None
-        histories = self.histories._replace(values=self.histories.values * scale)
+        histories = self.signals._replace(values=self.signals.values * scale)
         if rest:
             out = self.products.spread(histories, rest, self.n_items).T.contiguous()
         if by_user:

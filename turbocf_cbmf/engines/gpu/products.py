@@ -65,6 +65,9 @@ class DeviceRows(NamedTuple):
         positions = kept.nonzero().view(-1)
         return DeviceRows(running_total(kept)[self.starts], columns[positions], self.values[positions])
 
+    def scaled(self, row_scale: Tensor, column_scale: Tensor) -> "DeviceRows":
+        return self._replace(values=self.values * (row_scale[self.rows] * column_scale[self.columns]))
+
     def transposed(self, n_columns: int) -> "DeviceRows":
         columns, order = self.columns.sort(stable=True)
         starts = torch.searchsorted(
