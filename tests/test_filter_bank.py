@@ -16,16 +16,16 @@ TRAIN, TEST = tc.split(DATA)
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_scores_are_the_stated_sum_of_terms(device):
-    model, likes = tc.FilterBank(7, device=device).fit(TRAIN), (TRAIN.to_sparse().toarray() > 0) * 1.0
-    assert 3 < sum(chain.order for chain in model.chains_) <= 7
+    model, likes = tc.FilterBank(22, device=device).fit(TRAIN), (TRAIN.to_sparse().toarray() > 0) * 1.0
+    assert any(chain.fresh and chain.order > 1 for chain in model.chains_)
     users, items = (sums / sums.mean() for sums in (likes.sum(1), likes.sum(0)))
     expected, weights = 0, iter(model.weights_)
-    for number, (a, c, e, s, order) in enumerate(model.chains_):
+    for number, (a, c, e, s, order, fresh) in enumerate(model.chains_):
         scaled = users[:, None] ** -a * likes * items**-c
         graph, signal = (scaled.T @ scaled) ** s, likes * items ** (c - e)
         graph /= np.sqrt(items) @ graph @ np.sqrt(items) / items.sum()
-        for _ in range(order):
-            signal, own = signal @ graph, next(weights)
+        for power in range(order):
+            signal, own = signal * (1 - likes * (fresh and power > 0)) @ graph, next(weights)
             weight = (
                 item_basis(np.log(items), bends=number == 0) @ own[:-1] + own[-1] * np.log(users)[:, None]
             )

@@ -58,8 +58,8 @@ def test_both_stored_forms_equal_the_graph(seed, s, factored):
     likes = random_likes(seed, 30, 50, 0.15)
     layout = laid_out(likes, s)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stored, "factors_pay", lambda *_: factored)
-        by_user, by_item, rest = stored.store_graph(layout, Threads(1))
+        patch.setattr(stored, "choose_form", lambda *_: (factored, 0))
+        by_user, by_item, rest = stored.Plan(layout).build(Threads(1))
     graph = (by_item.to_sparse(by_user.n_rows) @ by_user.to_sparse(50) + rest.to_sparse(50)).toarray()
     assert_close(graph, dense_graph(likes, 0.6, s)[np.ix_(layout.items, layout.items)])
 

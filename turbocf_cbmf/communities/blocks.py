@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.cleaning import sorting_order
+from ..engines.cluster import on_cluster
 from ..engines.products import Rows, add_products
 from ..engines.threads import Threads, tracked
 from ..factorization.base import Factorization, Learned
@@ -60,7 +61,7 @@ def _fit_block(base: Factorization, ratings: Ratings) -> tuple[Learned, float]:
 def fit_blocks(base: Factorization, blocks: list[Block], n_jobs: int, progress: bool) -> list[Fitted]:
     from joblib import Parallel, delayed
 
-    workers = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+    workers = Parallel(-1 if on_cluster() else n_jobs, prefer="threads", return_as="generator", batch_size=1)
     results = workers(delayed(_fit_block)(base, block.ratings) for block in blocks)
     results = list(tracked(results, len(blocks), "Communities" if progress else None))
     return [Fitted(block, *result) for block, result in zip(blocks, results, strict=True)]

@@ -49,6 +49,8 @@ class CBMF(RatingModel):
         For the communities, the held-out ratings and the default base. The same seed gives the same model.
     n_jobs
         The number of workers; -1 for all cores. The results do not depend on it.
+    max_memory
+        A limit on working memory, in bytes or as text such as "4GB". None takes most of what is free.
     progress
         Show a progress bar on work that takes more than a second.
     """
@@ -75,16 +77,21 @@ class CBMF(RatingModel):
         kind, own = bases[method]
         return cls(kind(rank=rank, epochs=25, biases=False, init="uniform", **own), mode="blocks", **settings)
 
-    def _learn(self, data: Interactions, threads: Threads) -> Learned:
-        check_choice("mode", self.mode, ["blend", "blocks"])
+    @property
+    def _base(self) -> Factorization:
         base = BayesianMF(seed=self.seed) if self.base is None else self.base
         if not isinstance(base, Factorization):
             raise TypeError(f"base must be an MF(), SVDpp(), FANMF() or BayesianMF(), not {base!r}.")
+        return replace(base)
+
+    def _bytes_per_id(self) -> float:
+        return 2 * self._base._bytes_per_id()
+
+    def _learn(self, data: Interactions, threads: Threads) -> Learned:
+        check_choice("mode", self.mode, ["blend", "blocks"])
         self.partition_ = _partition_of(data, self.partition, self.n_communities, self.seed)
         fit = _fit_blend if self.mode == "blend" else _fit_independent
-        learned, blocks, self.weights_ = fit(
-            self, replace(base), self.ratings_, self.partition_.codes, threads
-        )
+        learned, blocks, self.weights_ = fit(self, self._base, self.ratings_, self.partition_.codes, threads)
         self.seconds_ = pd.Series(
             {self.partition_.names[block.label]: seconds for block, _, seconds in blocks}, dtype=float
         )

@@ -47,7 +47,7 @@ def _move_nodes(
     leads: np.ndarray,
     tally: Tally,
 ) -> float:
-    "Give each node in `order` one chance to move. `chance` is γ / W. Returns the gain, times W / 2."
+    "Give each node in `order` one chance to move. `chance` is the resolution over W. Returns the gain, times W / 2."
     gained = 0.0
     for node in order:
         if leads[node] > 0:

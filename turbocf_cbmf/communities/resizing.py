@@ -16,7 +16,7 @@ from ..engines.products import Rows, as_rows
 
 # %% ../../nbs/api/communities/resizing.ipynb #c9d89cf6
 def merged(between: Rows, volumes: np.ndarray, n_wanted: int, chance: float) -> np.ndarray:
-    "For each community, the one of `n_wanted` that it goes into. `chance` is γ / W."
+    "For each community, the one of `n_wanted` that it goes into. `chance` is the resolution over W."
     into = _pooled(volumes, max(n_wanted, 256))
     if into.max() + 1 == n_wanted:
         return into

@@ -8,6 +8,7 @@ __all__ = ['CpuEngine']
 # %% ../../nbs/api/engines/cpu.ipynb #b606b5d2
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,13 @@ from ..data.cleaning import sorting_order
 from .interface import Graph, Recurrence
 from .lanes import WIDTH
 from .layout import lay_out
+from .limits import memory_for, require_memory, require_time
 from .passes import CpuPasses
 from .products import Rows
-from .stored import Stored, store_graph
+from .stored import Plan, Stored
+from .streamed import StreamedPasses
 from .strips import score_by_strips, top_by_strips
-from .threads import Threads, per_thread, slices
+from .threads import Threads, n_threads, per_thread, slices
 from .topk import POSITIVE, Rules, fill_with_popular, new_lists, offer_block
 
 # %% ../../nbs/api/engines/cpu.ipynb #73151478
@@ -32,23 +35,45 @@ class CpuEngine:
 
     name = "cpu"
 
-    def __init__(self, graphs: list[Graph], threads: Threads) -> None:
-        plain = lay_out(graphs[0].likes, len(graphs[0].item_scale), threads)
-        self.layouts = [plain.scaled(graph) for graph in graphs]
+    def __init__(self, graphs: list[Graph], threads: Threads, max_memory: Any = None) -> None:
+        likes, n_items = graphs[0].likes, len(graphs[0].item_scale)
+        self.max_memory, self._block_bytes = max_memory, 4 * WIDTH * (5 * n_items + likes.n_rows)
+        needed = len(likes.values) * (40 + 16 * len(graphs)) + self._block_bytes
+        require_memory(
+            needed, max_memory, "This graph", "Raise max_memory, or drop rare users and items with filter."
+        )
+        plain = lay_out(likes, n_items, threads)
+        self.layouts, self.pruned = (
+            [plain.scaled(graph) for graph in graphs],
+            [graph.pruned for graph in graphs],
+        )
         self.layout, self._total_work = self.layouts[0], int(plain.work.sum())
         self._stored: list[Stored] = []
+        self._work_streamed = 0
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        return list(map(Plan, self.layouts, self.pruned))
 
     def stored(self, threads: Threads) -> list[Stored]:
-        if not self._stored:
+        "The stored graphs; none if they would take more than half of the memory."
+        if (
+            not self._stored
+            and (needed := sum(plan.n_bytes for plan in self.plans))
+            <= memory_for(needed, self.max_memory) / 2
+        ):
             with _BUILDING:
-                self._stored = self._stored or [store_graph(layout, threads) for layout in self.layouts]
+                self._stored = self._stored or [plan.build(threads) for plan in self.plans]
         return self._stored
 
     def place(self, by_item: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(by_item[self.layout.items], np.float32)
 
     def multiply(self, vector: np.ndarray, threads: Threads, graph: int = 0) -> np.ndarray:
-        return CpuPasses([self.stored(threads)[graph]], 1).next(self.place(vector), 1)[self.layout.positions]
+        if stored := self.stored(threads):
+            return CpuPasses([stored[graph]], 1).next(self.place(vector), 1)[self.layout.positions]
+        passes = StreamedPasses([self.plans[graph]], [CpuPasses([self.plans[graph].factors], 1)], threads)
+        return passes.next([self.place(vector)], 1)[0][self.layout.positions]
 
     def top(
         self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads
@@ -68,7 +93,8 @@ class CpuEngine:
                 offer_block(lists[output], rules, users, self.layout.items[part], scores[part])
 
         if recurrence.gain and self._strips_pay(histories, lambda: rules.allowed[self.layout.items]):
-            top_by_strips(self.layout, _times(histories, recurrence.gain), lists[0], rules, threads)
+            with self._affordable(threads) as workers:
+                top_by_strips(self.layout, _times(histories, recurrence.gain), lists[0], rules, workers)
         else:
             self._each_block(histories, recurrence, offer, threads, "Recommending")
         if recurrence.gain:
@@ -99,11 +125,15 @@ class CpuEngine:
 
     def _strips_pay(self, histories: Rows, columns: Callable[[], Any]) -> bool:
         "Whether to build the `columns` wanted is less work than to follow every history through the graph."
-        if histories.n_rows <= WIDTH:
+        if histories.n_rows <= WIDTH or self.pruned[0]:
             return False
         most_entries = min(self._total_work, len(self.layout.items) ** 2)
         by_passes = min(self.layout.work[histories.columns].sum(), histories.n_rows * most_entries / 8)
-        return by_passes > 4 * self.layout.work[columns()].sum()
+        by_strips = int(self.layout.work[columns()].sum())
+        require_time(
+            2e-8 * min(by_strips, by_passes / 4) / n_threads(-1), "Drop the few users who have most items."
+        )
+        return by_passes > 4 * by_strips
 
     def _each_block(
         self,
@@ -113,7 +143,15 @@ class CpuEngine:
         threads: Threads,
         label: str,
     ) -> None:
-        graphs, width = self.stored(threads), WIDTH if histories.n_rows > 6 else 1
+        width = WIDTH if histories.n_rows > 6 else 1
+        blocks, entries = slices(histories.n_rows, width), max(plan.n_entries for plan in self.plans)
+        seconds = 2.5e-9 * entries * len(blocks) * (recurrence.order - 1)
+        require_time(
+            seconds / threads.count, "Ask for fewer users, or use a lower order, s=1, or neighbours=."
+        )
+        graphs = self._stored if self._too_small_to_store(histories, recurrence) else self.stored(threads)
+        if not graphs:
+            return self._each_block_streamed(histories, recurrence, use, blocks, width, threads, label)
         own_passes = per_thread(lambda: CpuPasses(graphs, width))
 
         def filter_block(users: slice) -> None:
@@ -122,7 +160,45 @@ class CpuEngine:
             for output, scores in enumerate(recurrence.run(passes)):
                 use(output, users, scores)
 
-        threads.map(filter_block, slices(histories.n_rows, width), label)
+        with self._affordable(threads) as workers:
+            workers.map(filter_block, blocks, label)
+
+    def _too_small_to_store(self, histories: Rows, recurrence: Recurrence) -> bool:
+        "The first few small questions build only their own rows, which gives the same digits sooner."
+        if self._stored or recurrence.order > 1:
+            return False
+        self._work_streamed += 1e5 + self.layout.work[histories.columns].sum()
+        return self._work_streamed < self._total_work / 16
+
+    def _blocks_in_memory(self, wanted: int) -> int:
+        room = memory_for(wanted * self._block_bytes, self.max_memory) / 4
+        return int(np.clip(room / self._block_bytes, 1, wanted))
+
+    def _affordable(self, threads: Threads) -> Threads:
+        return Threads(self._blocks_in_memory(threads.count), threads.progress)
+
+    def _each_block_streamed(
+        self,
+        histories: Rows,
+        recurrence: Recurrence,
+        use: Callable[[int, slice, np.ndarray], None],
+        blocks: list[slice],
+        width: int,
+        threads: Threads,
+        label: str,
+    ) -> None:
+        members = [
+            CpuPasses([plan.factors for plan in self.plans], width)
+            for _ in range(self._blocks_in_memory(min(64, len(blocks) or 1)))
+        ]
+        for batch in threads.track(slices(len(blocks), len(members)), label):
+            for member, users in zip(members, blocks[batch], strict=False):
+                member.histories = histories.part(users)
+            for output, scores in enumerate(
+                recurrence.run(StreamedPasses(self.plans, members[: len(blocks[batch])], threads))
+            ):
+                for users, block in zip(blocks[batch], scores, strict=True):
+                    use(output, users, block)
 
 
 def _times(histories: Rows, gain: float) -> Rows:

@@ -23,6 +23,7 @@ class Graph(NamedTuple):
     user_scale: np.ndarray
     item_scale: np.ndarray
     s: float
+    pruned: Rows | None = None  # if given, this matrix is the graph
 
 # %% ../../nbs/api/engines/interface.ipynb #dfa20ca4
 class Passes(Protocol):
@@ -46,6 +47,9 @@ class Passes(Protocol):
         `gains` is a number, or two columns by item: the second counts times each user's `activity`.
         """
 
+    def forget(self, block: Any) -> None:
+        "Set each user's own items to zero in `block`."
+
     def project(self, total: Any, left: Any, right: Any) -> Any:
         "Add the histories times `left` times the transpose of `right` to `total`."
 
@@ -60,6 +64,10 @@ class Recurrence(Protocol):
     @property
     def gain(self) -> float | None:
         "The factor, if the filter is a positive multiple of the graph. An engine may then take short cuts."
+
+    @property
+    def order(self) -> int:
+        "The number of passes."
 
     @property
     def n_outputs(self) -> int:

@@ -80,13 +80,18 @@ class CpuPasses:
         _add_weighted(self.total_block, total is None, block, gains, lanes)
         return self.total_block
 
+    def forget(self, block: np.ndarray) -> None:
+        starts, columns, _ = self.histories
+        lanes = np.repeat(np.arange(self.histories.n_rows), self.lengths)
+        block.reshape(self.n_items, -1)[columns[starts[0] : starts[-1]], lanes] = 0
+
     def project(self, total: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         user_rows = self.histories.take(np.arange(self.histories.n_rows)).to_sparse(self.n_items) @ left
         add_products(right, np.arange(self.n_items), user_rows, 0, total)
         return total
 
     def first(self, scale: float) -> np.ndarray:
-        items, signals = self._signals(scale)
+        items, signals = self.signals(scale)
         self.through_users[:] = self.first_block[:] = 0
         spread(self.graph.by_item, items, signals, self.through_users)
         spread(self.graph.by_user, self.all_users, self.through_users, self.first_block)
@@ -102,7 +107,7 @@ class CpuPasses:
         _finish_pass(self.graph, block, self.through_users, float(scale), three_terms, out)
         return out
 
-    def _signals(self, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    def signals(self, scale: float) -> tuple[np.ndarray, np.ndarray]:
         "The items that these users hold, and a block with a row for each."
         starts, columns, values = self.histories
         held = slice(starts[0], starts[-1])

@@ -16,10 +16,12 @@ import pandas as pd
 
 from ..checks import check_count
 from ..data.interactions import Interactions, likes
+from ..engines.limits import require_memory
 from ..engines.threads import Threads, slices
 from ..engines.topk import Rules
 from .factors import Factors, rmse, top_predictions
 from .ratings import Ratings, hold_out
+from .vectors import MAX_RANK
 from ..models.base import Recommender
 from ..models.catalogue import Catalogue
 
@@ -54,7 +56,13 @@ class RatingModel(Recommender):
         self.catalogue_ = Catalogue(data, likes(data))
         self.ratings_ = Ratings(self.catalogue_.rated, data.n_items)
         self.mean_ = float(self.ratings_.values.mean(dtype=np.float64))
+        needed = 60 * len(data) + self._bytes_per_id() * (data.n_users + data.n_items)
+        require_memory(needed, self.max_memory, "This fit", "Lower rank, or raise max_memory.")
         self.learned_ = self._learn(data, threads)
+
+    @abstractmethod
+    def _bytes_per_id(self) -> float:
+        "About how much memory a fit takes for each user and item."
 
     def predict(self, pairs: Any, return_std: bool = False, unknown: str = "fallback") -> Any:
         """The predicted rating of each pair, in the order given, within the range of the training ratings.
@@ -116,6 +124,10 @@ class Factorization(RatingModel):
     @abstractmethod
     def learn(self, ratings: Ratings, threads: Threads) -> Learned:
         "Check the settings and fit, in codes. It leaves the model unchanged."
+
+    def _bytes_per_id(self) -> float:
+        check_count("rank", rank := vars(self)["rank"], 1, MAX_RANK)
+        return 24 * (rank + 32)
 
     def for_trial(self) -> Self:
         "A model that behaves much like this one, and may cost less."

@@ -134,12 +134,17 @@ class BayesianMF(Factorization):
         The same seed gives the same model.
     n_jobs
         The number of threads; -1 for all cores. The results do not depend on it.
+    max_memory
+        A limit on working memory, in bytes or as text such as "4GB". None takes most of what is free.
     progress
         Show a progress bar on work that takes more than a second.
     """
 
     rank: int = 22
     sweeps: int = 150
+
+    def _bytes_per_id(self) -> float:
+        return super()._bytes_per_id() + 20 * N_WINDOWS * self.rank
 
     def for_trial(self) -> Self:
         check_count("sweeps", self.sweeps)

@@ -46,6 +46,8 @@ class MF(Factorization):
         The same seed gives the same model.
     n_jobs
         The number of threads; -1 for all cores. The results do not depend on it.
+    max_memory
+        A limit on working memory, in bytes or as text such as "4GB". None takes most of what is free.
     progress
         Show a progress bar on work that takes more than a second.
     """

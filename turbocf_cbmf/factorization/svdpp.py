@@ -131,6 +131,8 @@ class SVDpp(Factorization):
         The same seed gives the same model.
     n_jobs
         The number of threads for predicting; fitting takes one.
+    max_memory
+        A limit on working memory, in bytes or as text such as "4GB". None takes most of what is free.
     progress
         Show a progress bar on work that takes more than a second.
     """

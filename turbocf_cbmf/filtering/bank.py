@@ -17,7 +17,7 @@ from numpy.polynomial import Polynomial
 from ..checks import check_count
 from ..data.cleaning import pair_keys
 from ..engines.blas import one_blas_thread
-from ..engines.devices import make_engine
+from ..engines.devices import MakeEngine
 from ..engines.products import Rows
 from ..engines.threads import Threads
 from ..engines.topk import Rules, read_keys
@@ -37,7 +37,7 @@ def _examples(
     rules: Rules,
     chains: list[Chain],
     n_users: int,
-    device: str,
+    make_engine: MakeEngine,
     random: np.random.Generator,
     threads: Threads,
 ) -> Examples | None:
@@ -49,7 +49,7 @@ def _examples(
     users = np.sort(random.permutation(np.flatnonzero((n_held > 0) & (kept.lengths > 0)))[:n_users])
     if not len(users):
         return None
-    engine, signals = build_signals(kept, n_items, chains, device, threads)
+    engine, signals = build_signals(kept, n_items, chains, make_engine, threads)
     histories, k = kept.take(users), min(N_CANDIDATES, n_items)
     (keys,) = engine.top(histories, as_filter("linear"), rules._replace(k=k, excluded=histories), threads)
     counts, listed, *_ = read_keys(keys, rules.popular)
@@ -97,16 +97,16 @@ def _features(
 
 # %% ../../nbs/api/filtering/bank.ipynb #c5cf6e5d
 def _learn(
-    likes: Rows, rules: Rules, passes: int, device: str, seed: int, threads: Threads
+    likes: Rows, rules: Rules, passes: int, make_engine: MakeEngine, seed: int, threads: Threads
 ) -> tuple[list[Chain], list[np.ndarray]] | None:
     "The chains to keep, and each term's weights."
     chains = [
         chain._replace(order=min(chain.order, max(1, passes // 2 + (passes < 4))))
         for chain in CHAINS[: passes + 1]
     ]
-    n_users, random = int(np.clip(1000 * passes, 4000, 24_000)), np.random.default_rng(seed)
+    n_users, random = int(np.clip(1300 * passes, 4000, 24_000)), np.random.default_rng(seed)
     n_rounds = int(np.clip(n_users // likes.n_rows, 1, 8))
-    rounds = [_examples(likes, rules, chains, n_users, device, random, threads) for _ in range(n_rounds)]
+    rounds = [_examples(likes, rules, chains, n_users, make_engine, random, threads) for _ in range(n_rounds)]
     found = [examples for examples in rounds if examples is not None]
     if sum(examples.liked.sum() for examples in found) < 250 * n_rounds:
         return None
@@ -147,7 +147,7 @@ class FilterBank(GraphFilter):
     Parameters
     ----------
     passes
-        The most passes over the graph that a recommendation may take, from 1 to 18. Time grows in
+        The most passes over the graph that a recommendation may take, from 1 to 22. Time grows in
         proportion. 3 is fast; past the default there is little more to gain.
     seed
         For what is held out. The same seed gives the same model.
@@ -157,11 +157,13 @@ class FilterBank(GraphFilter):
         "cpu", "cuda" (or "cuda:1", ...), or "auto", which takes a GPU if there is one and the job is large.
     n_jobs
         The number of threads; -1 for all cores. The results do not depend on it.
+    max_memory
+        A limit on working memory, in bytes or as text such as "4GB". None takes most of what is free.
     progress
         Show a progress bar on work that takes more than a second.
     """
 
-    passes: int = 11
+    passes: int = 13
     seed: int = 0
 
     def _design(self, n_items: int, threads: Threads) -> None:
@@ -169,17 +171,19 @@ class FilterBank(GraphFilter):
         check_count("seed", self.seed, 0)
         rules = self.catalogue_.rules(1, self.likes_)
         self.chains_, self.weights_ = _learn(
-            self.likes_, rules, self.passes, self.device, self.seed, threads
+            self.likes_, rules, self.passes, self._make_engine, self.seed, threads
         ) or ([], [])
         self._build(n_items, threads)
 
     def _build(self, n_items: int, threads: Threads) -> None:
         if self.chains_:
-            self.engine_, signals = build_signals(self.likes_, n_items, self.chains_, self.device, threads)
+            self.engine_, signals = build_signals(
+                self.likes_, n_items, self.chains_, self._make_engine, threads
+            )
             self.filter_ = weighted_sum(self.engine_, signals, self.weights_)
         else:
             graph = item_graph(self.likes_, n_items, TurboCF.alpha, TurboCF.s)
-            self.engine_, self.filter_ = make_engine([graph], 1, self.device, threads), as_filter("linear")
+            self.engine_, self.filter_ = self._make_engine([graph], 1, threads), as_filter("linear")
 
     def response(self, frequencies: Any = None) -> pd.DataFrame:
         "Each graph's learned gain by frequency (0 is the smoothest), for a user and an item of mean degree."
@@ -204,4 +208,4 @@ class FilterBank(GraphFilter):
 
 
 def _name(chain: Chain) -> str:
-    return f"a={chain.a}, c={chain.c}, e={chain.e}, s={chain.s}"
+    return f"a={chain.a}, c={chain.c}, e={chain.e}, s={chain.s}" + ", fresh" * chain.fresh

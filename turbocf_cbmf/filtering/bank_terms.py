@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engines.devices import make_engine
+from ..engines.devices import MakeEngine
 from ..engines.interface import Engine, Graph, Passes
 from ..engines.products import Rows
 from ..engines.threads import Threads
@@ -25,14 +25,17 @@ class Chain(NamedTuple):
     e: float
     s: float
     order: int
+    fresh: bool = False
 
 
 CHAINS = [
     Chain(0.5, 0.5, 0.5, 0.7, 1),  # Turbo-CF's linear filter, which also picks the candidates to learn from
-    Chain(0.5, 0.5, 0.8, 1, 6),
-    Chain(0.25, 0.5, 0.5, 1, 4),
-    Chain(0.5, 0.5, 0.3, 1, 4),
+    Chain(0.25, 0.25, 0.5, 1, 3),
+    Chain(0.25, 0.5, 0.5, 1, 3),
+    Chain(0.5, 0.5, 0.3, 1, 5),
+    Chain(0.5, 0.5, 0.8, 1, 4),
     Chain(0.75, 0.35, 0.5, 1, 3),
+    Chain(0.5, 0.5, 0.5, 1, 3, fresh=True),
 ]
 
 # %% ../../nbs/api/filtering/bank_terms.ipynb #bb500e55
@@ -62,8 +65,12 @@ class Signals:
     gain = None
 
     @property
-    def n_outputs(self) -> int:
+    def order(self) -> int:
         return sum(chain.order for chain in self.chains)
+
+    @property
+    def n_outputs(self) -> int:
+        return self.order
 
     @property
     def term_outputs(self) -> list[np.ndarray]:
@@ -81,6 +88,8 @@ class Signals:
             passes.select(graph, self.inputs[graph])
             yield (block := passes.first(scale))
             for _ in range(chain.order - 1):
+                if chain.fresh:
+                    passes.forget(block)
                 yield (block := passes.next(block, scale))
 
 
@@ -92,14 +101,14 @@ class WeightedSum:
     gains: list[
         Any
     ]  # placed on the engine: for each term, a part by item and a part that counts times activity
-    history_length: int | None = None  # stands in for every history's own
     gain, n_outputs = None, 1
 
+    @property
+    def order(self) -> int:
+        return self.signals.order
+
     def run(self, passes: Passes) -> Iterator[Any]:
-        lengths, total = passes.lengths, None
-        activity = self.signals.activity(
-            np.full_like(lengths, self.history_length) if self.history_length else lengths
-        )
+        activity, total = self.signals.activity(passes.lengths), None
         for block, gains in zip(self.signals.run(passes), self.gains, strict=True):
             total = passes.add(total, block, gains, activity)
         yield total
@@ -115,7 +124,7 @@ def weighted_sum(engine: Engine, signals: Signals, weights: list[np.ndarray]) ->
 
 # %% ../../nbs/api/filtering/bank_terms.ipynb #fa04dabd
 def build_signals(
-    likes: Rows, n_items: int, chains: list[Chain], device: str, threads: Threads
+    likes: Rows, n_items: int, chains: list[Chain], make_engine: MakeEngine, threads: Threads
 ) -> tuple[Engine, Signals]:
     "An engine with a graph for each of `chains`, and their signals."
     histories, popularity = likes.lengths, np.bincount(likes.columns.view(np.int32), minlength=n_items)
@@ -128,7 +137,7 @@ def build_signals(
         for chain in chains
     ]
     engine, smooth = (
-        make_engine(graphs, sum(chain.order for chain in chains), device, threads),
+        make_engine(graphs, sum(chain.order for chain in chains), threads),
         np.sqrt(items),
     )
     sizes = [

@@ -14,7 +14,8 @@ import numpy as np
 
 from ..checks import warn
 from ..data.interactions import Interactions, likes
-from ..engines.interface import Engine
+from ..engines.devices import make_engine
+from ..engines.interface import Engine, Graph
 from ..engines.products import Rows
 from ..engines.threads import Threads
 from ..engines.topk import Rules
@@ -40,6 +41,9 @@ class GraphFilter(Recommender):
             data, self.min_rating, getattr(self, "weighted", False)
         )
         self._design(data.n_items, threads)
+
+    def _make_engine(self, graphs: list[Graph], order: int, threads: Threads) -> Engine:
+        return make_engine(graphs, order, threads, self.device, self.max_memory)
 
     def _top(self, users: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
         return self.engine_.top(self.likes_.take(users), self.filter_, rules, threads)[0]

@@ -14,9 +14,9 @@ import numpy as np
 
 from ..checks import check_count, check_number
 from ..engines.blas import one_blas_thread
-from ..engines.devices import make_engine
 from ..engines.interface import Graph, Passes
 from ..engines.lanes import WIDTH, new_block
+from ..engines.limits import require_memory
 from ..engines.products import Rows, gather
 from ..engines.threads import Threads, slices
 from .base import GraphFilter
@@ -48,8 +48,9 @@ def top_eigenvectors(graph: Graph, rank: int, threads: Threads) -> np.ndarray:
             ).T
             earlier, (values, rotation) = values, np.linalg.eigh(vectors.T @ filtered(vectors, None))
             vectors = vectors @ rotation
-            if np.abs(values - earlier)[-rank:].max() < 1e-4:
+            if np.abs(values - earlier)[-rank:].max() < 1e-5:
                 break
+    vectors[by_item.lengths == 0] = 0  # so that an item with no likes scores exactly 0
     return vectors[:, -rank:][:, values[-rank:] > 1e-6].astype(np.float32)
 
 
@@ -77,7 +78,7 @@ def _filter(by_user: Rows, by_item: Rows, vectors: np.ndarray, cutoff: float | N
 class _LinearPlusProjection:
     left: Any
     right: Any
-    gain, n_outputs = None, 1
+    gain, order, n_outputs = None, 2, 1
 
     def run(self, passes: Passes) -> Iterator[Any]:
         yield passes.project(passes.first(1), self.left, self.right)
@@ -99,6 +100,8 @@ class GFCF(GraphFilter):
         "cpu", "cuda" (or "cuda:1", ...), or "auto", which takes a GPU if there is one and the job is large.
     n_jobs
         The number of threads; -1 for all cores. The results do not depend on it.
+    max_memory
+        A limit on working memory, in bytes or as text such as "4GB". None takes most of what is free.
     progress
         Show a progress bar on work that takes more than a second.
     """
@@ -109,6 +112,12 @@ class GFCF(GraphFilter):
     def _design(self, n_items: int, threads: Threads) -> None:
         check_count("rank", self.rank, 1, 4096)
         check_number("weight", self.weight, 0)
+        require_memory(
+            50 * n_items * min(n_items, 1.25 * self.rank + 16),
+            self.max_memory,
+            "This decomposition",
+            "Lower rank.",
+        )
         self.vectors_ = top_eigenvectors(item_graph(self.likes_, n_items, 0.5, 1), self.rank, threads)
         self._build(n_items, threads)
 
@@ -117,7 +126,7 @@ class GFCF(GraphFilter):
         vectors = np.pad(
             self.vectors_, [(0, 0), (0, -self.vectors_.shape[1] % WIDTH or WIDTH * (not self.vectors_.size))]
         )
-        self.engine_, scale = make_engine([graph], 2, self.device, threads), graph.item_scale[:, None]
+        self.engine_, scale = self._make_engine([graph], 2, threads), graph.item_scale[:, None]
         self.filter_ = _LinearPlusProjection(
             self.engine_.place(vectors * scale), self.engine_.place(self.weight * vectors / scale)
         )

@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..checks import check_number
-from ..engines.devices import make_engine
+from ..checks import check_count, check_number
+from ..engines.limits import require_memory
+from ..engines.products import empty_rows
 from ..engines.threads import Threads
 from .base import GraphFilter
 from .filters import as_filter, rescaled
 from .graph import item_graph, measure_spectrum
+from .pruning import strongest_links
 
 # %% ../../nbs/api/filtering/turbocf.ipynb #548d071f
 @dataclass(eq=False, repr=False)
@@ -36,31 +38,48 @@ class TurboCF(GraphFilter):
         False gives the paper's arithmetic. A linear filter ranks the same either way, and skips it.
     weighted
         Weigh each like by its rating, in the graph and in the user's signal. Otherwise each counts as 1.
+    neighbours
+        Prune the graph to each item's strongest links. It changes the scores, and makes higher orders cheap.
     min_rating
         The lowest rating that is a like. By default any above 0 is. Other rows count only as seen.
     device
         "cpu", "cuda" (or "cuda:1", ...), or "auto", which takes a GPU if there is one and the job is large.
     n_jobs
         The number of threads; -1 for all cores. The results do not depend on it.
+    max_memory
+        A limit on working memory, in bytes or as text such as "4GB". None takes most of what is free.
     progress
         Show a progress bar on work that takes more than a second.
     """
 
     alpha: float = 0.4
-    s: float = 0.6
+    s: float = 0.7
     filter: Any = "linear"
     rescale: bool = True
     weighted: bool = False
+    neighbours: int | None = None
 
     def _design(self, n_items: int, threads: Threads) -> None:
         check_number("alpha", self.alpha, 0, 1)
         check_number("s", self.s, 0, 4, above=True)
         self.filter_, self.spectrum_ = as_filter(self.filter), None
-        graph = item_graph(self.likes_, n_items, self.alpha, self.s)
-        self.engine_ = make_engine([graph], self.filter_.order, self.device, threads)
+        self._build(n_items, threads)
         if self.rescale and self.filter_.order > 1:
             self.spectrum_ = measure_spectrum(partial(self.engine_.multiply, threads=threads), n_items)
             self.filter_ = rescaled(self.filter_, self.spectrum_)
+
+    def _build(self, n_items: int, threads: Threads) -> None:
+        graph = item_graph(self.likes_, n_items, self.alpha, self.s)
+        if self.neighbours is not None:
+            check_count("neighbours", self.neighbours)
+            require_memory(
+                80 * n_items * min(n_items, self.neighbours), self.max_memory, "Pruning", "Lower neighbours."
+            )
+            rules = self.catalogue_.rules(self.neighbours, empty_rows(n_items))
+            graph = graph._replace(
+                pruned=strongest_links(self._make_engine([graph], 1, threads), rules, threads)
+            )
+        self.engine_ = self._make_engine([graph], self.filter_.order, threads)
 
     def _learned(self) -> dict[str, str]:
         ends = (

@@ -7,9 +7,10 @@ __all__ = ['Estimator', 'Recommender']
 
 # %% ../../nbs/api/models/base.ipynb #ad6e2984
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -20,12 +21,15 @@ from ..checks import NotFittedError, check_count
 from ..data.ids import as_ids, look_up
 from ..data.interactions import Interactions, as_interactions, as_pairs
 from ..display import Summarised
+from ..engines.cluster import n_workers, on_cluster, on_workers
+from ..engines.limits import parse_memory, require_memory
 from ..engines.products import Rows, empty_rows
-from ..engines.threads import Threads
+from ..engines.threads import Threads, slices
 from ..engines.topk import Rules, fill_with_popular, new_lists, offer_pairs
+from ..files.writing import write_parquet
 from .catalogue import Catalogue, Lookup, finite, pair_rows, union
 
-# %% ../../nbs/api/models/base.ipynb #6a47b915
+# %% ../../nbs/api/models/base.ipynb #8dd4b7c7
 @dataclass(eq=False, repr=False)
 class Estimator(Summarised):
     "Settings that can be read, changed and shown."
@@ -53,16 +57,17 @@ class Estimator(Summarised):
         shown = {
             name: value._heading() if isinstance(value, Summarised) else repr(value)
             for name, value in self.get_params(deep=False).items()
-            if name not in ("n_jobs", "progress")
+            if name not in ("n_jobs", "max_memory", "progress")
         }
         return f"{type(self).__name__}({', '.join(f'{name}={value}' for name, value in shown.items())})"
 
-# %% ../../nbs/api/models/base.ipynb #8dd4b7c7
+# %% ../../nbs/api/models/base.ipynb #874b0377
 @dataclass(eq=False, repr=False, kw_only=True)
 class Recommender(Estimator, ABC):
     "What every model can do."
 
     n_jobs: int = -1
+    max_memory: float | str | None = None
     progress: bool = True
 
     @abstractmethod
@@ -83,6 +88,7 @@ class Recommender(Estimator, ABC):
 
     def fit(self, data: Any) -> Self:
         "Learn from `Interactions`, a frame with columns user and item, or a sparse matrix. Returns the model."
+        parse_memory(self.max_memory)
         fresh = replace(self)  # an error or Ctrl-C leaves this model as it was
         with self._threads() as threads:
             fresh._fit(as_interactions(data), threads)
@@ -136,12 +142,28 @@ class Recommender(Estimator, ABC):
         seen = catalogue.seen_by(ids, codes) if exclude_seen else empty_rows(len(ids))
         rules, candidates = _rules(catalogue, ids, k, seen, allow, deny, lookup)
         lookup.report({"user": "given popular items", "item": "ignored"})
+        advice = "Lower k, or take the users in parts with recommend_batches or recommend_to_parquet."
+        require_memory(80 * len(ids) * rules.k, self.max_memory, "This result", advice)
         with self._threads() as threads:
             if candidates is None:
                 keys = self._top_or_popular(codes, rules, threads)
             else:
                 keys = self._top_of(candidates, codes, rules, threads)
         return catalogue.to_frame(ids, keys, partial(self._is_fallback, codes))
+
+    def recommend_batches(
+        self, users: Any = None, batch_size: int = 100_000, **options: Any
+    ) -> Iterator[pd.DataFrame]:
+        "Yield `recommend`'s frame for `batch_size` users at a time. `options` are `recommend`'s."
+        check_count("batch_size", batch_size)
+        ids = self.users_ if users is None else _distinct_users(users)
+        return (self.recommend(ids[part], **options) for part in slices(max(1, len(ids)), batch_size))
+
+    def recommend_to_parquet(
+        self, path: str | Path, users: Any = None, batch_size: int = 100_000, **options: Any
+    ) -> None:
+        "Write `recommend`'s frame to a Parquet file, with only `batch_size` users' lists in memory at a time."
+        write_parquet(self.recommend_batches(users, batch_size, **options), path)
 
     def score(self, pairs: Any, unknown: str = "fallback") -> np.ndarray:
         """The score of each pair, in the order given.
@@ -167,12 +189,25 @@ class Recommender(Estimator, ABC):
     def _top_or_popular(self, users: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
         known = np.flatnonzero(users >= 0)
         if 0 < len(known) == len(users) and rules.allowed.any():
-            return self._top(users, rules, threads)
+            return self._top_in_shards(users, rules, threads)
         lists = new_lists(rules)
         if len(known) and rules.allowed.any():
-            lists.keys[known] = self._top(users[known], rules.take(known), threads)
+            lists.keys[known] = self._top_in_shards(users[known], rules.take(known), threads)
         fill_with_popular(lists, rules)
         return lists.keys
+
+    def _top_in_shards(self, users: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
+        "On a cluster each worker gets one shard of the users, and so one copy of the model."
+        if len(users) < 256 or not on_cluster():
+            return self._top(users, rules, threads)
+        shards = np.array_split(np.arange(len(users)), min(n_workers(), len(users) // 128))
+        return np.concatenate(
+            on_workers(self._top_alone, [(users[shard], rules.take(shard)) for shard in shards])
+        )
+
+    def _top_alone(self, users: np.ndarray, rules: Rules) -> np.ndarray:
+        with Threads(self.n_jobs) as threads:
+            return self._top(users, rules, threads)
 
     def _top_of(self, candidates: Rows, users: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
         rows, items = (

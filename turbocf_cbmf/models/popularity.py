@@ -25,6 +25,8 @@ class Popularity(Recommender):
     ----------
     min_rating
         The lowest rating that is a like. By default any above 0 is.
+    max_memory
+        A limit on the size of a result, in bytes or as text such as "4GB". None takes most of what is free.
     n_jobs, progress
         Taken as by every model, but there is too little work to need them.
     """
@@ -42,6 +44,9 @@ class Popularity(Recommender):
             self.catalogue_.popularity[rules.popular[places]].astype(np.float32).view(np.int32), places
         )
         return lists.keys
+
+    def _is_fallback(self, users: np.ndarray, counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return np.ones(len(scores), bool)
 
     def _score(self, users: np.ndarray, items: np.ndarray, threads: Threads) -> np.ndarray:
         return (self.catalogue_.popularity[items] * (items >= 0)).astype(np.float32)

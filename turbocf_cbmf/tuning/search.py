@@ -20,7 +20,7 @@ import pandas as pd
 from ..checks import check_choice, check_count, check_number
 from ..data.interactions import Interactions, as_interactions
 from ..data.splits import split
-from ..engines.cluster import on_cluster
+from ..engines.cluster import n_workers, on_cluster, on_workers
 from ..engines.threads import Threads, slices, tracked
 from ..evaluation.cross_validation import evaluate, task_of
 from ..filtering.turbocf import TurboCF
@@ -33,7 +33,7 @@ SPACES: dict[str, dict[str, Any]] = {
         "s": [0.4, 0.6, 0.8, 1.0, 1.2, 1.4],
         "filter": ["linear", "second-order", "ideal"],
     },
-    "FilterBank": {"passes": [3, 7, 11, 18]},
+    "FilterBank": {"passes": [3, 7, 13]},
     "GFCF": {"rank": [64, 256], "weight": [0.1, 0.3, 1.0]},
     "MF, sgd": {"rank": [10, 30, 60, 120], "regularization": [0.02, 0.035, 0.06, 0.1]},
     "MF, als": {"rank": [10, 30], "regularization": [4, 8, 12, 20]},
@@ -75,16 +75,15 @@ def _trial(
 
 def _one_by_one(model: Any, *arguments: Any) -> tuple[Runner, int]:
     "The runner, and how many trials it takes at a time."
-    from joblib import Parallel, delayed, effective_n_jobs
-
-    width = effective_n_jobs(-1) if on_cluster() else 1  # on one machine, a fit has all the cores already
+    width = n_workers()  # on one machine, a fit has all the cores already
 
     def run(batch: list[dict[str, Any]]) -> Iterator[tuple[dict[str, Any], dict[str, float]]]:
         for part in slices(len(batch), width):
-            results = Parallel(-1 if on_cluster() else 1)(
-                delayed(_trial)(model, each, *arguments) for each in batch[part]
+            yield from zip(
+                batch[part],
+                on_workers(_trial, [(model, each, *arguments) for each in batch[part]]),
+                strict=True,
             )
-            yield from zip(batch[part], results, strict=True)
 
     return run, width
 

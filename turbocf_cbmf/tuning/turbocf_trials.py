@@ -42,10 +42,14 @@ class _Mixes:
     def n_outputs(self) -> int:
         return len(self.filters)
 
+    @property
+    def order(self) -> int:
+        return max(filter.order for filter in self.filters)
+
     def run(self, passes: Passes) -> Iterator[Any]:
         scale = self.filters[0].scale
         signals = [passes.first(scale)]
-        while len(signals) < max(filter.order for filter in self.filters):
+        while len(signals) < self.order:
             signals.append(passes.next(signals[-1], scale))
         for filter in self.filters:
             total = None
@@ -98,7 +102,7 @@ class Trials:
         return model.fit(self.train).engine_.top(self.histories, model.filter_, rules, self.threads)[0]
 
     def _linear(self, models: list[TurboCF]) -> list[np.ndarray]:
-        if len(models) < 5:
+        if len(models) < 5 or self.model.neighbours:
             return [self._top(model, self.k) for model in models]
         alphas, powers, n_items = (
             [model.alpha for model in models],

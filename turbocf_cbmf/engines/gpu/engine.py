@@ -29,7 +29,7 @@ from ..topk import POSITIVE, Lists, Rules, fill_with_popular
 class TorchEngine:
     "An `Engine` of PyTorch operations, on any device."
 
-    def __init__(self, graphs: list[Graph], device: str) -> None:
+    def __init__(self, graphs: list[Graph], device: str, max_memory: Any = None) -> None:
         self.name, self.device, self.n_items = (
             f"PyTorch on {device}",
             torch.device(device),
@@ -44,9 +44,19 @@ class TorchEngine:
             self.graphs.append((by_user.scaled(*scales), by_item.scaled(*scales[::-1]), graph.s))
         self.by_user, self.by_item, self.s = self.graphs[0]
         self._stored: list[DeviceGraph] = []
+        self.max_memory, self.pruned = max_memory, None
+        if graphs[0].pruned:
+            self.pruned = self._placed(graphs[0].pruned).take(self.items)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_stored": []}
 
     def stored(self, threads: Threads) -> list[DeviceGraph]:
-        self._stored = self._stored or [store_on_device(*graph, threads) for graph in self.graphs]
+        if self.pruned:
+            return [DeviceGraph(None, None, [(slice(0, self.n_items), self.pruned)])]
+        self._stored = self._stored or [
+            store_on_device(*graph, self.max_memory, threads) for graph in self.graphs
+        ]
         return self._stored
 
     def place(self, by_item: np.ndarray) -> Tensor:
@@ -62,7 +72,11 @@ class TorchEngine:
     ) -> list[np.ndarray]:
         placed, queue = _busiest_first(self._placed(histories))
         excluded = send_rows(rules.excluded, self.device).take(queue)
-        route = _top_by_panels if recurrence.gain and histories.n_rows > 1024 else _top_by_passes
+        route = (
+            _top_by_panels
+            if recurrence.gain and histories.n_rows > 1024 and not self.pruned
+            else _top_by_passes
+        )
         with self._current():
             found = route(self, placed, recurrence, rules, excluded, threads)
         keys = [each.flip(1)[queue.argsort()].cpu().numpy() for each in found]  # least first, which is a heap
@@ -98,7 +112,7 @@ class TorchEngine:
             outputs = recurrence.run(DevicePasses(graphs, self.n_items, histories.part(users)))
             return [use(output, users, scores) for output, scores in enumerate(outputs)]
 
-        size = block_size(self.device, 32 * self.n_items + 8 * self.by_user.n_rows, 8e9)
+        size = block_size(self.device, self.max_memory, 32 * self.n_items + 8 * self.by_user.n_rows)
         return in_blocks(filter_block, slices(histories.n_rows, size), threads, label)
 
     def _placed(self, histories: Rows) -> DeviceRows:
@@ -193,13 +207,17 @@ def _top_by_panels(
             return best_keys(ceilings, exact, barred.part(users), places[columns], rules.k, POSITIVE)
 
         keys = torch.cat(
-            in_blocks(best, slices(histories.n_rows, block_size(engine.device, 3 * width, 8e9)), threads)
+            in_blocks(
+                best,
+                slices(histories.n_rows, block_size(engine.device, engine.max_memory, 8 * width)),
+                threads,
+            )
         )
         kept[:] = [torch.cat([*kept, keys], 1).topk(rules.k).values if kept else keys]
 
     in_blocks(
         read_panel,
-        slices(len(items), block_size(engine.device, 5 * engine.n_items, 1e10)),
+        slices(len(items), block_size(engine.device, engine.max_memory, 5 * engine.n_items)),
         threads,
         "Recommending",
     )

@@ -5,25 +5,26 @@
 # %% auto #0
 __all__ = ['DeviceGraph', 'store_on_device', 'DevicePasses']
 
-# %% ../../../nbs/api/engines/gpu/passes.ipynb #056e982a
+# %% ../../../nbs/api/engines/gpu/passes.ipynb #ad6978ad
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .memory import block_size, in_blocks
+from .memory import block_size, device_memory, in_blocks
 from .products import DeviceRows, products_for, running_total, send
-from ..stored import factors_pay
+from ..stored import choose_form
 from ..threads import Threads, slices_by_work
 
 # %% ../../../nbs/api/engines/gpu/passes.ipynb #29db66fc
 class DeviceGraph(NamedTuple):
-    "The graph, as `by_item @ by_user + rest`. Either the factors or the rest may be absent."
+    "The graph, as `by_item @ by_user + rest`. The factors may be absent."
 
     by_user: DeviceRows | None
     by_item: DeviceRows | None
-    rest: DeviceRows | None
+    rest: Iterable[tuple[slice, DeviceRows]]  # strips of rows
 
 
 def _graph_rows(
@@ -45,27 +46,38 @@ def _graph_rows(
     )
 
 
-def store_on_device(by_user: DeviceRows, by_item: DeviceRows, s: float, threads: Threads) -> DeviceGraph:
-    "The graph in its smaller form."
-    device = by_user.values.device
+def store_on_device(
+    by_user: DeviceRows, by_item: DeviceRows, s: float, max_memory: Any, threads: Threads
+) -> DeviceGraph:
+    "The graph in its smaller form. If the rest would take over half of the memory, it is built anew for each pass."
+    device, items = by_user.values.device, np.arange(by_item.n_rows)
     work = running_total(by_user.lengths[by_item.columns])[by_item.starts].diff().cpu().numpy()
 
-    def build(items: np.ndarray, factored: bool) -> DeviceRows:
-        def some_rows(rows: slice) -> DeviceRows:
-            return _graph_rows(by_user, by_item, torch.tensor(items[rows], device=device), s, factored)
+    def strips(items: np.ndarray, factored: bool) -> Iterator[tuple[slice, DeviceRows]]:
+        def some_rows(rows: slice) -> tuple[slice, DeviceRows]:
+            return rows, _graph_rows(by_user, by_item, send(items[rows], device), s, factored)
 
-        chunks = slices_by_work(np.append(0, work[items].cumsum()), block_size(device, 100, 4e9))
-        parts = in_blocks(some_rows, chunks, threads, "Building the graph")
-        lengths, columns, values = map(
-            torch.cat, zip(*((part.lengths, *part[1:]) for part in parts), strict=True)
-        )
-        return DeviceRows(running_total(lengths), columns, values)
+        for chunk in slices_by_work(np.append(0, work[items].cumsum()), block_size(device, max_memory, 100)):
+            yield from in_blocks(some_rows, [chunk], threads)
 
-    items, most_users = np.arange(by_item.n_rows), int(by_item.lengths.max())
-    if not factors_pay(work, len(by_user.values), most_users, s, lambda *which: len(build(*which).values)):
-        return DeviceGraph(None, None, build(items, False))
-    factors = [rows._replace(values=rows.values**s) for rows in (by_user, by_item)]
-    return DeviceGraph(factors[0], factors[1], None if s == 1 else build(items, True))
+    def count(items: np.ndarray, factored: bool) -> int:
+        return sum(len(rows.values) for _, rows in strips(items, factored))
+
+    factored, n_rest = choose_form(work, len(by_user.values), int(by_item.lengths.max()), s, count)
+    factors = [rows._replace(values=rows.values**s) if factored else None for rows in (by_user, by_item)]
+    if factored and s == 1:
+        return DeviceGraph(factors[0], factors[1], [])
+    if 16 * n_rest > device_memory(device, max_memory):
+        return DeviceGraph(factors[0], factors[1], _Rebuilt(lambda: strips(items, factored)))
+    return DeviceGraph(factors[0], factors[1], list(strips(items, factored)))
+
+
+class _Rebuilt:
+    def __init__(self, strips: Callable[[], Iterator[Any]]) -> None:
+        self.strips = strips
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.strips()
 
 # %% ../../../nbs/api/engines/gpu/passes.ipynb #87967e73
 class DevicePasses:
@@ -95,28 +107,37 @@ class DevicePasses:
             gains = gains[:, :1] + gains[:, 1:] * send(activity.astype(np.float32), block.device)
         return block * gains if total is None else total.add_(block * gains)
 
+    def forget(self, block: Tensor) -> None:
+        block[self.histories.columns, self.histories.rows] = 0
+
     def project(self, total: Tensor, left: Tensor, right: Tensor) -> Tensor:
         return total.addmm_(right, self.products.gather(self.histories, left).T)
 
     def first(self, scale: float) -> Tensor:
-        (by_user, by_item, rest), out = self.graph, None
+        by_user, by_item, rest = self.graph
         histories = self.signals._replace(values=self.signals.values * scale)
-        if rest:
-            out = self.products.spread(histories, rest, self.n_items).T.contiguous()
+        out, numbers = (
+            histories.values.new_zeros(self.n_items, histories.n_rows),
+            torch.arange(self.n_items, device=histories.values.device),
+        )
+        for rows, strip in rest:
+            held = histories.with_columns(
+                torch.where((numbers >= rows.start) & (numbers < rows.stop), numbers - rows.start, -1)
+            )
+            out += self.products.spread(held, strip, self.n_items).T
         if by_user:
-            through_users = self.products.spread(histories, by_item, by_user.n_rows).T.contiguous()
-            out = self.products.gather(by_item, through_users, onto=out)
-        assert out is not None
+            self.products.gather(
+                by_item, self.products.spread(histories, by_item, by_user.n_rows).T.contiguous(), onto=out
+            )
         return out
 
     def next(self, block: Tensor, scale: float, *terms: tuple[float, Tensor]) -> Tensor:
-        (by_user, by_item, rest), out = self.graph, None
+        (by_user, by_item, rest), out = self.graph, torch.zeros_like(block)
         for weight, term in terms:
             if weight:
-                out = term * weight if out is None else out.add_(term, alpha=weight)
-        if rest:
-            out = self.products.gather(rest, block, scale, out)
+                out.add_(term, alpha=weight)
+        for rows, strip in rest:
+            self.products.gather(strip, block, scale, out[rows])
         if by_user:
-            out = self.products.gather(by_item, self.products.gather(by_user, block), scale, out)
-        assert out is not None
+            self.products.gather(by_item, self.products.gather(by_user, block), scale, out)
         return out
