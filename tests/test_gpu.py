@@ -15,8 +15,8 @@ from turbocf_cbmf.engines import devices
 from turbocf_cbmf.engines.products import as_rows
 
 torch = pytest.importorskip("torch", reason="needs the gpu extra")
-engine, products = (
-    pytest.importorskip(f"turbocf_cbmf.engines.gpu.{name}") for name in ("engine", "products")
+engine, passes, products = (
+    pytest.importorskip(f"turbocf_cbmf.engines.gpu.{name}") for name in ("engine", "passes", "products")
 )
 
 TORCH_DEVICES = DEVICES[1:]
@@ -26,7 +26,7 @@ TORCH_DEVICES = DEVICES[1:]
 @pytest.mark.parametrize("width", [1, 32, 96, 1024])
 def test_products_equal_numpy(device, width):
     device = torch.device(device.removeprefix("torch:"))
-    ops, random = products.products_for(device), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     left, right = (
         random_likes(0, 70, 900, 0.3) * 0.7,
         random_likes(1, 900, width, 0.5) * random.random((900, width)),
@@ -35,17 +35,17 @@ def test_products_equal_numpy(device, width):
         products.send_rows(as_rows(sparse.csr_array(part)), device) for part in (left, right)
     )
     block, expected = products.send(right.astype(np.float32), device), left @ right
-    assert_close(ops.spread(sent_left, sent_right, width).cpu(), expected)
+    assert_close(products.spread(sent_left, sent_right, width).cpu(), expected)
     assert_close(
-        ops.gather(sent_left, block, 2.0, torch.ones(70, width, device=device)).cpu(), 2 * expected + 1
+        products.gather(sent_left, block, 2.0, torch.ones(70, width, device=device)).cpu(), 2 * expected + 1
     )
     if width > 1:
         rows, strips = random.integers(70, size=50), random.integers(width // 32, size=50)
-        found = ops.gather_strips(
+        found = products.gather_strips(
             sent_left, block, products.send(rows, device), products.send(strips, device)
         )
         assert_close(found.cpu(), expected.reshape(70, -1, 32)[rows, strips])
-        assert_close(ops.raise_strips(block, 0.6).cpu(), (right**0.6).reshape(900, -1, 32).max(2))
+        assert_close(products.raise_strips(block, 0.6).cpu(), (right**0.6).reshape(900, -1, 32).max(2))
         assert_close(block.cpu(), right**0.6)
 
 
@@ -54,15 +54,15 @@ def test_products_equal_numpy(device, width):
 def test_running_out_of_memory_shrinks_the_blocks(monkeypatch, device, filter):
     model = tc.TurboCF(filter=filter, device=device).fit(generate(1100, 300, 20))
     expected, refusals = model.recommend(), []
-    ops = products.products_for(model.engine_.device)
 
-    def spread_in_little_memory(left, right, width, spread=ops.spread):
+    def spread_in_little_memory(left, right, width, spread=products.spread):
         if left.n_rows * width > 300 * 128:
             refusals.append(width)
             raise torch.OutOfMemoryError
         return spread(left, right, width)
 
-    monkeypatch.setattr(ops, "spread", spread_in_little_memory)
+    for module in (engine, passes):
+        monkeypatch.setattr(module, "spread", spread_in_little_memory)
     assert_frame_equal(model.recommend(), expected)
     assert refusals
 

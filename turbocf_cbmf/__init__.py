@@ -17,6 +17,8 @@ from .factorization.bayesian import BayesianMF
 from .factorization.fanmf import FANMF
 from .factorization.mf import MF
 from .factorization.svdpp import SVDpp
+from .files.reading import read_interactions
+from .files.saving import load
 from .filtering.bank import FilterBank
 from .filtering.filters import Filter, fit_polynomial, ideal_low_pass
 from .filtering.gfcf import GFCF
@@ -47,7 +49,9 @@ __all__ = [
     "fit_polynomial",
     "folds",
     "ideal_low_pass",
+    "load",
     "louvain",
+    "read_interactions",
     "split",
     "tune",
 ]

@@ -6,7 +6,7 @@
 __all__ = ['Labels', 'Block', 'cut_blocks', 'Fitted', 'fit_blocks', 'Piecewise', 'towards_blocks']
 
 # %% ../../nbs/api/communities/blocks.ipynb #c42f4b74
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import NamedTuple
 
@@ -75,6 +75,22 @@ class Piecewise:
     local: Factors
     user_blocks: np.ndarray  # -1 for none; with a last entry for newcomers, as in `Factors`
     item_blocks: np.ndarray
+
+    def with_whole(self, whole: Factors) -> "Piecewise":
+        return replace(self, whole=whole)
+
+    def renumbered(self, users: np.ndarray, items: np.ndarray) -> "Piecewise":
+        parts = (part.renumbered(users, items) for part in (self.whole, self.local))
+        return Piecewise(next(parts), next(parts), self.user_blocks[users], self.item_blocks[items])
+
+    def check(self, n_users: int, n_items: int) -> None:
+        self.whole.check(n_users, n_items)
+        self.local.check(n_users, n_items)
+        if (self.user_blocks.shape, self.item_blocks.shape) != (
+            (n_users + 1,),
+            (n_items + 1,),
+        ) or self.item_blocks[-1] >= 0:
+            raise ValueError("its communities do not match its ids")
 
     def at(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         predictions, blocks = self.whole.at(users, items), self.user_blocks[users]

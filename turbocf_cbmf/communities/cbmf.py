@@ -68,7 +68,7 @@ class CBMF(RatingModel):
         Other `settings`, such as `n_communities`, go to CBMF.
         """
         light = {"learning_rate": 0.01, "regularization": 0.02}
-        bases = {
+        bases: dict[str, Any] = {
             "mf": (MF, light),
             "svdpp": (SVDpp, light),
             "fanmf": (FANMF, {"loss": "kl", "regularization": 0}),
@@ -96,6 +96,21 @@ class CBMF(RatingModel):
             {self.partition_.names[block.label]: seconds for block, _, seconds in blocks}, dtype=float
         )
         return learned
+
+    _SAVED = ("learned_", "partition_", "weights_", "seconds_")
+
+    def _attach(self, data: Interactions, threads: Threads) -> None:
+        super()._attach(data, threads)
+        self.partition_ = _partition_of(data, self.partition_, None, self.seed)
+
+    def _update(self, merged: Interactions, more: Interactions, threads: Threads) -> None:
+        super()._update(merged, more, threads)
+        self.partition_ = self.partition_.extended(merged)
+
+    def _item_vectors(self) -> np.ndarray:
+        if self.settings_["mode"] == "blocks":
+            raise TypeError("Independent blocks share no factors to compare items by. Use mode='blend'.")
+        return super()._item_vectors()
 
     def is_inside(self, pairs: Any) -> np.ndarray:
         "Whether each pair's user and item share a community."
@@ -162,7 +177,7 @@ def _fit_independent(
     squares = pd.DataFrame([pd.Series(part.learned.history["training_rmse"]) ** 2 for part in fitted]).ffill(
         axis=1
     )
-    history = np.average(squares, 0, [len(block.ratings) for block in blocks]) ** 0.5 if blocks else []
+    history: Any = np.average(squares, 0, [len(block.ratings) for block in blocks]) ** 0.5 if blocks else []
     return Learned(predictor, variance, {"training_rmse": list(history)}), fitted, pd.Series({"blocks": 1.0})
 
 # %% ../../nbs/api/communities/cbmf.ipynb #e0298691

@@ -168,6 +168,37 @@ class Partition(Summarised):
         largest_first = np.argsort(np.argsort(-volumes, kind="stable")).astype(np.uint32)
         return replace(self, nodes=largest_first[nodes], names=pd.RangeIndex(n_communities, name="community"))
 
+    def extended(self, data: Interactions) -> "Partition":
+        "This partition on more `data`. A newcomer joins the community that they have most rows with, else the first."
+        sides = []
+        old = [
+            np.append(labels, -1)[known.get_indexer(ids)]
+            for labels, known, ids in zip(
+                self.codes,
+                (self.graph.data.users, self.graph.data.items),
+                (data.users, data.items),
+                strict=True,
+            )
+        ]
+        for labels, others, own_codes, other_codes in [
+            (*old, data.user_codes, data.item_codes),
+            (*old[::-1], data.item_codes, data.user_codes),
+        ]:
+            rows = np.flatnonzero((labels[own_codes] < 0) & (others[other_codes] >= 0))
+            votes = pd.DataFrame({"code": own_codes[rows], "label": others[other_codes[rows]]}).value_counts(
+                sort=False
+            )
+            winners = (
+                votes.sort_index()
+                .sort_values(kind="stable")
+                .reset_index()
+                .drop_duplicates("code", keep="last")
+            )
+            sides.append(np.maximum(labels, 0))
+            sides[-1][winners["code"]] = winners["label"]
+        graph = user_item_graph(data, weighted=False)
+        return Partition(graph, np.concatenate(sides)[graph.codes].astype(np.uint32), self.names)
+
     def to_networkx(self, of_communities: bool = False) -> Any:
         """A NetworkX graph with nodes ("user", id) and ("item", id), each with its `community`.
 

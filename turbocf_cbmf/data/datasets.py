@@ -21,6 +21,7 @@ from ..checks import DataWarning, check_choice
 from .downloads import Source, in_data_folder, on_github, read_source
 from .generated import generate
 from .interactions import Interactions
+from ..files.reading import pairs_in_lists, read_interactions
 
 # %% ../../nbs/api/data/datasets.ipynb #586f5564
 def _turbo_cf_file(folder: str, name: str, sha256: str) -> Source:
@@ -198,14 +199,10 @@ _RATING_READERS: dict[str, Callable[..., Interactions]] = {
 
 # %% ../../nbs/api/data/datasets.ipynb #0f968567
 def _ml_1m_matlab_copy() -> Interactions | None:
-    from scipy.io import loadmat
-
     file = in_data_folder("ml-1m/moviedata.mat")
     if file is None or in_data_folder("ml-1m/ratings.dat"):
         return None
-    parts = loadmat(file)
-    rows = np.vstack([parts["train_vec"], parts["probe_vec"]]).astype(np.int64)
-    data = Interactions.from_frame(pd.DataFrame(rows, columns=["user", "item", "rating"]))
+    data = read_interactions(file)
     return replace(data, notes=(*data.notes, "a MATLAB copy, with renumbered ids and six rows fewer"))
 
 # %% ../../nbs/api/data/datasets.ipynb #7e174072
@@ -215,8 +212,7 @@ def _pairs_in_matrix(file: BytesIO) -> pd.DataFrame:
 
 
 def _pairs_in_lines(file: BytesIO) -> pd.DataFrame:
-    lines = [[int(word) for word in line.split()] for line in file]
-    return pd.DataFrame([(line[0], item) for line in lines for item in line[1:]], columns=["user", "item"])
+    return pairs_in_lists(file.getvalue()).astype(np.int64)
 
 
 _SPLIT_READERS = {

@@ -5,18 +5,26 @@
 # %% auto #0
 __all__ = ['one_blas_thread']
 
-# %% ../../nbs/api/engines/blas.ipynb #f318dcc3
+# %% ../../nbs/api/engines/blas.ipynb #35f8deb3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 # %% ../../nbs/api/engines/blas.ipynb #956be9b1
 _TURN = threading.RLock()
 
 
+@cache
+def _controller() -> Any:
+    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    from threadpoolctl import threadpool_limits
-
-    with _TURN, threadpool_limits(1, "blas"):
+    with _TURN, _controller().limit(limits=1, user_api="blas"):
         yield

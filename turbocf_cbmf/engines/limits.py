@@ -7,7 +7,6 @@ __all__ = ['free_memory', 'parse_memory', 'memory_for', 'require_memory', 'requi
 
 # %% ../../nbs/api/engines/limits.ipynb #201a50bb
 import re
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,10 @@ def free_memory() -> float:
                 int(files[1].read_text()), psutil.Process().memory_info().rss
             )  # the container's figure counts caches
             free = min(free, int(most) - used)
+    if (
+        hasattr(psutil, "RLIMIT_AS") and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0
+    ):  # `ulimit -v`
+        free = min(free, cap - psutil.Process().memory_info().vms)
     return free
 
 
@@ -37,9 +40,9 @@ def parse_memory(max_memory: Any) -> float | None:
         match := re.fullmatch(r"(\d+\.?\d*) *([KMGT])(I?)B?", max_memory.strip().upper())
     ):
         max_memory = float(match[1]) * (1024 if match[3] else 1000) ** ("KMGT".index(match[2]) + 1)
-    if max_memory is not None and not (isinstance(max_memory, Real) and float(max_memory) > 0):
+    if max_memory is not None and not (isinstance(max_memory, int | float | np.number) and max_memory > 0):
         raise ValueError(f"max_memory must be a number of bytes, or text such as '4GB', not {max_memory!r}.")
-    return max_memory
+    return max_memory and float(max_memory)
 
 
 def memory_for(needed: float, max_memory: Any) -> float:

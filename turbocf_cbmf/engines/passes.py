@@ -76,7 +76,9 @@ class CpuPasses:
     ) -> np.ndarray:
         lanes = new_block(1, self.width)
         lanes.flat[: self.histories.n_rows] = 0 if activity is None else activity
-        gains = np.broadcast_to(np.float32([gains, 0]) if np.isscalar(gains) else gains, (self.n_items, 2))
+        gains = np.broadcast_to(
+            np.array([gains, 0], np.float32) if np.isscalar(gains) else gains, (self.n_items, 2)
+        )
         _add_weighted(self.total_block, total is None, block, gains, lanes)
         return self.total_block
 

@@ -15,7 +15,7 @@ import pandas as pd
 from ..checks import check_count
 from ..data.cleaning import pair_keys
 from ..data.ids import as_ids, look_up
-from ..data.interactions import Interactions, as_interactions, as_pairs, likes
+from ..data.interactions import Interactions, as_interactions, as_pairs, as_pandas, likes
 
 # %% ../../nbs/api/evaluation/ranking.ipynb #87648258
 class Hits(NamedTuple):
@@ -77,7 +77,7 @@ def evaluate_ranking(
     if not len(relevant):
         raise ValueError("No test row is relevant: none is rated above 0, or reaches min_rating.")
     users = test.users[np.unique(relevant.user_codes)]
-    lists = model if isinstance(model, pd.DataFrame) else model.recommend(users, k=max(cuts))
+    lists = as_pandas(model.recommend(users, k=max(cuts)) if hasattr(model, "recommend") else model)
     hits, first_ranks = _match(lists, relevant, users)
     by_cut = {cut: pd.DataFrame(user_metrics(hits, cut), index=users) for cut in cuts}
     if per_user:

@@ -36,7 +36,7 @@ def evaluate_ratings(model: Any, test: Any) -> pd.Series:
         inside = model.is_inside(pairs)
         groups |= {"_inside": errors[inside], "_between": errors[~inside]}
         shares["inside_share"] = inside.mean()
-    figures = {}
+    figures: dict[str, float] = {}
     for name, group in groups.items():
         figures |= {
             f"rmse{name}": (group**2).mean(skipna=False) ** 0.5,

@@ -8,18 +8,20 @@ __all__ = ['Trainer', 'Learned', 'RatingModel', 'Factorization', 'Epoch', 'train
 # %% ../../nbs/api/factorization/base.ipynb #1eca33c3
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ..checks import check_count
+from ..data.cleaning import pair_keys
 from ..data.interactions import Interactions, likes
 from ..engines.limits import require_memory
 from ..engines.threads import Threads, slices
 from ..engines.topk import Rules
-from .factors import Factors, rmse, top_predictions
+from .factors import Factors, Predictor, rmse, top_predictions
+from .fold_in import Spread, along, moves, shares, spread_of
 from .ratings import Ratings, hold_out
 from .vectors import MAX_RANK
 from ..models.base import Recommender
@@ -44,7 +46,9 @@ class RatingModel(Recommender):
     def _learn(self, data: Interactions, threads: Threads) -> Learned:
         "Check the settings, and fit on `ratings_`."
 
-    def _fit(self, data: Interactions, threads: Threads) -> None:
+    _SAVED: ClassVar[tuple[str, ...]] = ("learned_",)
+
+    def _count(self, data: Interactions) -> None:
         if data.ratings is None:
             raise ValueError(
                 f"{type(self).__name__} needs ratings, and this data has none. Name their column with rating=."
@@ -56,6 +60,10 @@ class RatingModel(Recommender):
         self.catalogue_ = Catalogue(data, likes(data))
         self.ratings_ = Ratings(self.catalogue_.rated, data.n_items)
         self.mean_ = float(self.ratings_.values.mean(dtype=np.float64))
+        self.spreads_: dict[str, Spread] = {}
+
+    def _fit(self, data: Interactions, threads: Threads) -> None:
+        self._count(data)
         needed = 60 * len(data) + self._bytes_per_id() * (data.n_users + data.n_items)
         require_memory(needed, self.max_memory, "This fit", "Lower rank, or raise max_memory.")
         self.learned_ = self._learn(data, threads)
@@ -63,6 +71,84 @@ class RatingModel(Recommender):
     @abstractmethod
     def _bytes_per_id(self) -> float:
         "About how much memory a fit takes for each user and item."
+
+    def _attach(self, data: Interactions, threads: Threads) -> None:
+        self._count(data)
+        for predictor in filter(None, self.learned_[:2]):
+            predictor.check(data.n_users, data.n_items)
+
+    def _spread(self, side: str) -> Spread:
+        whole = self.learned_.predictor.whole
+        if side not in self.spreads_:
+            self.spreads_[side] = spread_of(*[whole.users, whole.items][:: 1 if side == "users" else -1])
+        return self.spreads_[side]
+
+    @property
+    def _noise(self) -> float:
+        "How far to distrust one rating. It is under the real noise, since fitted rows are closer together than people are."
+        return 0.4 * float(self.ratings_.values[:: 1 + len(self.ratings_) // 5000].var(dtype=float)) or 1.0
+
+    def _meet(self, newcomers: Interactions) -> None:
+        if newcomers.ratings is None:  # a bare like stands for a high rating
+            newcomers = replace(
+                newcomers,
+                ratings=np.full(len(newcomers), min(self.range_[1], self.mean_ + 2 * self._noise**0.5)),
+            )
+        catalogue, spread, noise = (
+            self.catalogue_.for_newcomers(newcomers, likes(newcomers)),
+            self._spread("users"),
+            self._noise,
+        )
+        self.catalogue_, self.ratings_ = catalogue, Ratings(catalogue.rated, newcomers.n_items)
+        whole = self.learned_.predictor.whole
+        start = Factors(whole.mean, np.repeat(whole.users[-1:], newcomers.n_users + 1, axis=0), whole.items)
+        start.users[:-1] += moves(spread, _residuals(start, self.ratings_).by_user, noise, Threads(1))
+        self.learned_ = Learned(start, None, {})
+
+    def _update(self, merged: Interactions, more: Interactions, threads: Threads) -> None:
+        "Old ratings are taken as fitted already: they hold a row in place, and only the new ones pull at it."
+        old, spreads = (self.users_, self.items_), {side: self._spread(side) for side in ("users", "items")}
+        users, items = (
+            np.append(known.get_indexer(ids), -1)
+            for known, ids in zip(old, (merged.users, merged.items), strict=True)
+        )
+        predictor, variance = (part and part.renumbered(users, items) for part in self.learned_[:2])
+        self._count(merged)
+        whole, keys = predictor.whole, pair_keys(self.ratings_.users, self.ratings_.items)
+        fresh = pair_keys(
+            merged.users.get_indexer(more.users)[more.user_codes],
+            merged.items.get_indexer(more.items)[more.item_codes],
+        )
+        at = np.searchsorted(keys, fresh)
+        for side, rows, other in [("users", whole.users, whole.items), ("items", whole.items, whole.users)]:
+            residuals = np.zeros(len(keys), np.float32)
+            residuals[at] = self.ratings_.values[at] - predictor.at(
+                self.ratings_.users[at], self.ratings_.items[at]
+            )
+            pulls = self.ratings_.with_values(residuals)
+            spread = along(spreads[side].directions, other)
+            rows[:-1] += moves(
+                spread, pulls.by_user if side == "users" else pulls.by_item, self._noise, threads
+            )
+            if getattr(self, "non_negative", False):
+                np.maximum(rows, 0, out=rows)
+        self.learned_ = Learned(predictor, variance, self.learned_.history)
+
+    def _item_vectors(self) -> np.ndarray:
+        return self.learned_.predictor.whole.items[:, 2:]
+
+    def _similar(self, items: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
+        vectors = self._item_vectors()
+        vectors = (vectors - vectors[-1]) * np.append(self.ratings_.counts[1] > 0, False)[:, None]
+        units = np.ascontiguousarray(
+            vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-20))
+        )
+        return top_predictions(Factors(0.0, units, units), items, rules, threads)
+
+    def _contributions(self, user: int, item: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
+        _, rated, values = self.ratings_.by_user.take(np.array([user]))
+        residuals = values - self.learned_.predictor.at(np.full(len(rated), -1), rated)
+        return rated, shares(self._spread("users"), rated, residuals, item, self._noise)
 
     def predict(self, pairs: Any, return_std: bool = False, unknown: str = "fallback") -> Any:
         """The predicted rating of each pair, in the order given, within the range of the training ratings.
@@ -115,6 +201,10 @@ class RatingModel(Recommender):
             "ratings": "{:g} to {:g}".format(*self.range_),
             "epochs": f"{len(errors)}, training RMSE {errors[-1]:.3g}",
         }
+
+
+def _residuals(predictor: Predictor, ratings: Ratings) -> Ratings:
+    return ratings.with_values(ratings.values - predictor.at(ratings.users, ratings.items))
 
 # %% ../../nbs/api/factorization/base.ipynb #432cf163
 @dataclass(eq=False, repr=False)

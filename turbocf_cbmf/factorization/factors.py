@@ -39,6 +39,24 @@ class Factors:
         )
         return out + np.float32(self.mean)
 
+    @property
+    def whole(self) -> "Factors":
+        return self
+
+    def with_whole(self, whole: "Factors") -> "Factors":
+        return whole
+
+    def renumbered(self, users: np.ndarray, items: np.ndarray) -> "Factors":
+        "Factors whose rows are those of the given codes. Both lists must end in -1, for the newcomer."
+        return Factors(self.mean, self.users[users], self.items[items])
+
+    def check(self, n_users: int, n_items: int) -> None:
+        width = self.users.shape[1]
+        if [(side.shape, side.dtype) for side in (self.users, self.items)] != [
+            ((n + 1, width), "f4") for n in (n_users, n_items)
+        ]:
+            raise ValueError("its factors do not match its ids")
+
     def add_scores(self, users: np.ndarray, out: np.ndarray) -> None:
         "Add to the block `out` every item's prediction, with a lane for each of `users`."
         add_products(self.items[:-1], np.arange(len(out)), self.users[users], self.mean, out)

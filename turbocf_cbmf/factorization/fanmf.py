@@ -197,6 +197,8 @@ class FANMF(Factorization):
     biases: bool = True
     init: str = "small"
 
+    non_negative = True
+
     def learn(self, ratings: Ratings, threads: Threads) -> Learned:
         check_choice("loss", self.loss, ["squared", "kl"])
         check_choice("init", self.init, ["small", "uniform"])

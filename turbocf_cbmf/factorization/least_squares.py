@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Regression', 'solve_side', 'features_of']
 
-# %% ../../nbs/api/factorization/least_squares.ipynb #32756836
-from typing import NamedTuple
+# %% ../../nbs/api/factorization/least_squares.ipynb #84a9eb0b
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def _add_gram(batch: np.ndarray, count: int, size: int, parts: int, gram: np.nda
 def _solve(
     gram: np.ndarray,
     matrix: np.ndarray,
-    size: int,
+    size: Any,
     least: np.ndarray,
     noise: np.ndarray,
     spread: float,

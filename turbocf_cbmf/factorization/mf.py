@@ -79,9 +79,11 @@ def als_epochs(ratings: Ratings, settings: Descent, threads: Threads) -> Iterato
     sides = [np.column_stack([part, np.zeros(len(part), np.float32)]) for part in factors]
     ones = np.ones(max(ratings.n_users, ratings.n_items), np.float32)
     zero_means, picks = np.zeros((len(ones), settings.rank + 1), np.float32), np.zeros(len(ones), np.int64)
-    penalties = np.float32([settings.penalty] * settings.rank + [settings.penalty / 3]) + np.float32(1e-3)
+    penalties = np.array(
+        [settings.penalty] * settings.rank + [settings.penalty / 3], np.float32
+    ) + np.float32(1e-3)
     while True:
-        for own, other, rows in [(*sides, scaled.by_user), (*sides[::-1], scaled.by_item)]:
+        for own, other, rows in zip(sides, sides[::-1], [scaled.by_user, scaled.by_item], strict=True):
             features = features_of(other, ones[: len(other)], settings.biases)
             _, squares = solve_side(
                 rows,

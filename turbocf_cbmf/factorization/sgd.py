@@ -77,7 +77,7 @@ def rates_of(settings: Descent) -> Rates:
     "Biases take smaller steps: they settle early, and after that a step only adds noise."
     step, bias_step = settings.rate, settings.rate * settings.biases / 4
     return Rates(
-        *np.float32([step, 1 - step * settings.penalty, bias_step, 1 - bias_step * settings.penalty])
+        *map(np.float32, [step, 1 - step * settings.penalty, bias_step, 1 - bias_step * settings.penalty])
     )
 
 

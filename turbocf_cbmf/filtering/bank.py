@@ -16,6 +16,7 @@ from numpy.polynomial import Polynomial
 
 from ..checks import check_count
 from ..data.cleaning import pair_keys
+from ..data.interactions import Interactions
 from ..engines.blas import one_blas_thread
 from ..engines.devices import MakeEngine
 from ..engines.products import Rows
@@ -165,6 +166,14 @@ class FilterBank(GraphFilter):
 
     passes: int = 13
     seed: int = 0
+
+    _SAVED = ("chains_", "weights_")
+
+    def _update(self, merged: Interactions, more: Interactions, threads: Threads) -> None:
+        (self._attach if self.chains_ else self._fit)(merged, threads)
+
+    def _contributions(self, user: int, item: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
+        return self._one_item_at_a_time(user, item, threads)
 
     def _design(self, n_items: int, threads: Threads) -> None:
         check_count("passes", self.passes, 1, sum(chain.order for chain in CHAINS))

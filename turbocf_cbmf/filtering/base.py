@@ -16,8 +16,8 @@ from ..checks import warn
 from ..data.interactions import Interactions, likes
 from ..engines.devices import make_engine
 from ..engines.interface import Engine, Graph
-from ..engines.products import Rows
-from ..engines.threads import Threads
+from ..engines.products import Rows, one_each
+from ..engines.threads import Threads, slices
 from ..engines.topk import Rules
 from ..models.base import Recommender
 from ..models.catalogue import Catalogue, rows_by_user
@@ -36,11 +36,58 @@ class GraphFilter(Recommender):
         self.engine_: Engine
         self.filter_: Any
 
-    def _fit(self, data: Interactions, threads: Threads) -> None:
+    @abstractmethod
+    def _build(self, n_items: int, threads: Threads) -> None:
+        "Set up the engine for a design that is in place."
+
+    def _count(self, data: Interactions) -> None:
         self.catalogue_, self.likes_, self.counted_ = count_likes(
             data, self.min_rating, getattr(self, "weighted", False)
         )
+
+    def _fit(self, data: Interactions, threads: Threads) -> None:
+        self._count(data)
         self._design(data.n_items, threads)
+
+    def _attach(self, data: Interactions, threads: Threads) -> None:
+        self._count(data)
+        self._build(data.n_items, threads)
+
+    def _meet(self, newcomers: Interactions) -> None:
+        liked = likes(newcomers, None if newcomers.ratings is None else self.settings_["min_rating"])
+        rows = rows_by_user(newcomers.take(liked))
+        self.likes_ = (
+            rows if self.settings_.get("weighted") else rows._replace(values=np.ones_like(rows.values))
+        )
+        self.catalogue_ = self.catalogue_.for_newcomers(newcomers, liked)
+
+    def _similar(self, items: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
+        return self.engine_.top(one_each(items), self.filter_, rules, threads)[0]
+
+    def _contributions(self, user: int, item: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
+        "The filter is symmetric, so one pass from `item` gives every part."
+        _, held, weights = self.likes_.take(np.array([user]))
+        links = self.engine_.score(
+            one_each(np.array([item])),
+            self.filter_,
+            np.zeros(len(held), np.int64),
+            held.astype(np.int64),
+            threads,
+        )
+        return held, links[0] * weights
+
+    def _one_item_at_a_time(self, user: int, item: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
+        "For a filter that is not symmetric: the user's history again and again, each time with all weights but one at 0."
+        _, held, weights = self.likes_.take(np.array([user]))
+        parts = [np.empty(0, np.float32)]
+        for batch in slices(len(held), 256):
+            own = np.arange(batch.start, batch.stop)
+            values = (weights * (own[:, None] == np.arange(len(held)))).ravel()
+            histories = Rows(np.arange(len(own) + 1) * len(held), np.tile(held, len(own)), values)
+            parts += self.engine_.score(
+                histories, self.filter_, np.arange(len(own)), np.full(len(own), item), threads
+            )
+        return held, np.concatenate(parts)
 
     def _make_engine(self, graphs: list[Graph], order: int, threads: Threads) -> Engine:
         return make_engine(graphs, order, threads, self.device, self.max_memory)

@@ -109,6 +109,8 @@ class GFCF(GraphFilter):
     rank: int = 256
     weight: float = 0.3
 
+    _SAVED = ("vectors_",)
+
     def _design(self, n_items: int, threads: Threads) -> None:
         check_count("rank", self.rank, 1, 4096)
         check_number("weight", self.weight, 0)
@@ -120,6 +122,9 @@ class GFCF(GraphFilter):
         )
         self.vectors_ = top_eigenvectors(item_graph(self.likes_, n_items, 0.5, 1), self.rank, threads)
         self._build(n_items, threads)
+
+    def _contributions(self, user: int, item: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
+        return self._one_item_at_a_time(user, item, threads)
 
     def _build(self, n_items: int, threads: Threads) -> None:
         graph = item_graph(self.likes_, n_items, 0.5, 1)

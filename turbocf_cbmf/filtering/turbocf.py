@@ -39,7 +39,7 @@ class TurboCF(GraphFilter):
     weighted
         Weigh each like by its rating, in the graph and in the user's signal. Otherwise each counts as 1.
     neighbours
-        Prune the graph to each item's strongest links. It changes the scores, and makes higher orders cheap.
+        Prune the graph to each item's strongest links. It bounds the size of the graph, at some cost in accuracy.
     min_rating
         The lowest rating that is a like. By default any above 0 is. Other rows count only as seen.
     device
@@ -59,9 +59,9 @@ class TurboCF(GraphFilter):
     weighted: bool = False
     neighbours: int | None = None
 
+    _SAVED = ("filter_", "spectrum_")
+
     def _design(self, n_items: int, threads: Threads) -> None:
-        check_number("alpha", self.alpha, 0, 1)
-        check_number("s", self.s, 0, 4, above=True)
         self.filter_, self.spectrum_ = as_filter(self.filter), None
         self._build(n_items, threads)
         if self.rescale and self.filter_.order > 1:
@@ -69,6 +69,8 @@ class TurboCF(GraphFilter):
             self.filter_ = rescaled(self.filter_, self.spectrum_)
 
     def _build(self, n_items: int, threads: Threads) -> None:
+        check_number("alpha", self.alpha, 0, 1)
+        check_number("s", self.s, 0, 4, above=True)
         graph = item_graph(self.likes_, n_items, self.alpha, self.s)
         if self.neighbours is not None:
             check_count("neighbours", self.neighbours)

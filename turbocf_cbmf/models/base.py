@@ -8,10 +8,11 @@ __all__ = ['Estimator', 'Recommender']
 # %% ../../nbs/api/models/base.ipynb #ad6e2984
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,17 +20,21 @@ from scipy import sparse
 
 from ..checks import NotFittedError, check_count
 from ..data.ids import as_ids, look_up
-from ..data.interactions import Interactions, as_interactions, as_pairs
+from ..data.interactions import Interactions, as_interactions, as_pairs, as_pandas
+from ..data.joining import joined
 from ..display import Summarised
 from ..engines.cluster import n_workers, on_cluster, on_workers
 from ..engines.limits import parse_memory, require_memory
-from ..engines.products import Rows, empty_rows
+from ..engines.products import Rows, empty_rows, one_each
 from ..engines.threads import Threads, slices
 from ..engines.topk import Rules, fill_with_popular, new_lists, offer_pairs
 from ..files.writing import write_parquet
-from .catalogue import Catalogue, Lookup, finite, pair_rows, union
+from .catalogue import Catalogue, Lookup, finite, known_codes, newcomers, pair_rows, union
 
-# %% ../../nbs/api/models/base.ipynb #8dd4b7c7
+# %% ../../nbs/api/models/base.ipynb #d86759c8
+_RUNNING = ("n_jobs", "max_memory", "progress")  # settings that change no result
+
+
 @dataclass(eq=False, repr=False)
 class Estimator(Summarised):
     "Settings that can be read, changed and shown."
@@ -57,7 +62,7 @@ class Estimator(Summarised):
         shown = {
             name: value._heading() if isinstance(value, Summarised) else repr(value)
             for name, value in self.get_params(deep=False).items()
-            if name not in ("n_jobs", "max_memory", "progress")
+            if name not in _RUNNING
         }
         return f"{type(self).__name__}({', '.join(f'{name}={value}' for name, value in shown.items())})"
 
@@ -69,6 +74,8 @@ class Recommender(Estimator, ABC):
     n_jobs: int = -1
     max_memory: float | str | None = None
     progress: bool = True
+
+    _SAVED: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def _fit(self, data: Interactions, threads: Threads) -> None:
@@ -82,6 +89,25 @@ class Recommender(Estimator, ABC):
     def _score(self, users: np.ndarray, items: np.ndarray, threads: Threads) -> np.ndarray:
         "The score of each pair, where -1 is an unknown user or item."
 
+    @abstractmethod
+    def _attach(self, data: Interactions, threads: Threads) -> None:
+        "Set up everything but the attributes named in `_SAVED`, which are in place."
+
+    @abstractmethod
+    def _meet(self, newcomers: Interactions) -> None:
+        "Make `newcomers` this model's users. It is only ever called on a copy."
+
+    def _update(self, merged: Interactions, more: Interactions, threads: Threads) -> None:
+        self._fit(merged, threads)
+
+    def _similar(self, items: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
+        raise TypeError(f"{type(self).__name__} has no notion of similar items.")
+
+    def _contributions(self, user: int, item: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
+        raise TypeError(
+            f"{type(self).__name__} does not look at a user's items, so there is nothing to explain."
+        )
+
     def _is_fallback(self, users: np.ndarray, counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
         "Which listed items owe their place to popularity alone."
         return scores == 0
@@ -92,8 +118,36 @@ class Recommender(Estimator, ABC):
         fresh = replace(self)  # an error or Ctrl-C leaves this model as it was
         with self._threads() as threads:
             fresh._fit(as_interactions(data), threads)
-        self.__dict__ = fresh.__dict__
+        self.__dict__ = vars(fresh) | {"settings_": self._settings()}
         return self
+
+    def update(self, more: Any) -> Self:
+        """Learn from more rows, which may bring new users and items. Returns the model, changed in place.
+
+        TurboCF, GFCF and Popularity come out as from a fresh fit. FilterBank keeps its weights and builds new
+        graphs. A rating model adjusts what it has learned; fit it anew once the data has grown by much.
+        """
+        more, twin = as_interactions(more), copy(self).set_params(**self._fitted("settings_"))
+        with self._threads() as threads:
+            twin._update(joined(self._catalogue.data, more), more, threads)
+        self.__dict__ = vars(twin) | self.get_params(deep=False)
+        return self
+
+    def save(self, path: str | Path) -> None:
+        "Write the model, its training rows included, to one file that `load` opens. A failure leaves an old file whole."
+        from turbocf_cbmf.files.saving import save_model  # it imports every model
+
+        save_model(self, path)
+
+    def _restored(self, data: Interactions) -> Self:
+        with self._threads() as threads:
+            self._attach(data, threads)
+        self.settings_ = self._settings()
+        return self
+
+    def _settings(self) -> dict[str, Any]:
+        "The settings that shape what is learned."
+        return {name: value for name, value in self.get_params(deep=False).items() if name not in _RUNNING}
 
     @property
     def users_(self) -> pd.Index:
@@ -150,6 +204,55 @@ class Recommender(Estimator, ABC):
             else:
                 keys = self._top_of(candidates, codes, rules, threads)
         return catalogue.to_frame(ids, keys, partial(self._is_fallback, codes))
+
+    def recommend_for(
+        self, history: Any, k: int = 20, unknown: str = "fallback", **options: Any
+    ) -> pd.DataFrame:
+        """`recommend`'s frame for people who are not in the model, which stays as it is.
+
+        Parameters
+        ----------
+        history
+            The items that one person likes; or a frame with the column item, and perhaps rating, and user for
+            several people. Without a user column the user is called "new".
+        k, unknown, options
+            As for `recommend`. Unknown items in a history are ignored.
+        """
+        lookup, twin = Lookup(unknown), copy(self)
+        twin._meet(newcomers(history, self._catalogue.data, lookup))
+        lookup.report({"item": "ignored"})
+        return twin.recommend(None, k, unknown=unknown, **options)
+
+    def similar_items(self, items: Any, k: int = 10) -> pd.DataFrame:
+        """The `k` items most like one item, or like each of several: a frame with source, item, rank and score.
+
+        A graph filter gives what it would recommend to someone who liked only that item. A rating model gives
+        the cosine between factors. An item with nothing like it gets no rows.
+        """
+        check_count("k", k)
+        ids, catalogue = as_ids(items, "item").unique(), self._catalogue
+        codes = known_codes(self.items_, ids)
+        with self._threads() as threads:
+            keys = self._similar(codes, catalogue.rules(k, one_each(codes)), threads)
+        return catalogue.to_frame(ids, keys, None, "source")
+
+    def explain(self, user: Any, item: Any) -> pd.DataFrame:
+        """Which of a user's items lead to `item`: a frame with item and contribution, largest first.
+
+        For a graph filter the contributions add up to the score. For a rating model they are estimates of how far
+        each of the user's ratings moves the prediction from what a stranger would get.
+        """
+        (user,), (item,) = (
+            known_codes(self.users_, as_ids([user], "user")),
+            known_codes(self.items_, as_ids([item], "item")),
+        )
+        with self._threads() as threads:
+            items, parts = self._contributions(user, item, threads)
+        order, titles = np.argsort(-parts, kind="stable"), self._catalogue.data.titles
+        columns = {"item": self.items_.values[items[order]], "contribution": parts[order]}
+        return pd.DataFrame(
+            columns | ({} if titles is None else {"title": titles.array[items[order]]}), copy=False
+        )
 
     def recommend_batches(
         self, users: Any = None, batch_size: int = 100_000, **options: Any
@@ -263,7 +366,11 @@ def _rules(
 
 def _selection(given: Any, users: pd.Index, items: pd.Index, lookup: Lookup) -> np.ndarray | Rows:
     "A mask for shared items, or rows for each user's own."
-    if isinstance(given, pd.DataFrame) and "user" not in given and list(given.columns) == ["item"]:
+    if (
+        isinstance(given := as_pandas(given), pd.DataFrame)
+        and "user" not in given
+        and list(given.columns) == ["item"]
+    ):
         given = given["item"]
     if not (isinstance(given, pd.DataFrame | Interactions | Mapping) or sparse.issparse(given)):
         given = given if isinstance(given, np.ndarray) and given.ndim == 2 else as_ids(given, "item")

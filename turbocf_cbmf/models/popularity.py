@@ -36,6 +36,11 @@ class Popularity(Recommender):
     def _fit(self, data: Interactions, threads: Threads) -> None:
         self.catalogue_ = Catalogue(data, likes(data, self.min_rating))
 
+    _attach = _fit
+
+    def _meet(self, newcomers: Interactions) -> None:
+        self.catalogue_ = self.catalogue_.for_newcomers(newcomers, likes(newcomers))
+
     def _top(self, users: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
         fill_with_popular(lists := new_lists(rules), rules)
         listed = lists.keys != EMPTY

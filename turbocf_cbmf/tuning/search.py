@@ -49,7 +49,7 @@ def _space_for(model: Any, space: dict[str, Any] | None) -> dict[str, Any]:
     if not (space := SPACES.get(name) if space is None else space):
         raise ValueError(f"Give the settings to try for {name}, such as space={{'rank': [10, 20]}}.")
     for setting, values in space.items():
-        if isinstance(values, str) or not np.iterable(values) or not len(values):
+        if isinstance(values, str) or not np.iterable(values) or not list(values):
             raise ValueError(
                 f"space[{setting!r}] must be a list of values or a (low, high) range, not {values!r}."
             )
@@ -154,6 +154,7 @@ def tune(
     _check_budget(seconds, trials, size)
     task, sign = ("ratings", 1) if metric in ("rmse", "mae") else ("ranking", -1)
     parts, rows = _validation_parts(train, validation, seed), []
+    run: Runner
     quiet = replace(model, progress=False) if hasattr(model, "progress") else model
     with Threads(getattr(model, "n_jobs", -1)) as threads:
         if (

@@ -7,7 +7,6 @@ __all__ = ['TorchEngine']
 
 # %% ../../../nbs/api/engines/gpu/engine.ipynb #5199a96a
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,15 @@ from torch.nn.functional import pad
 
 from .memory import block_size, in_blocks
 from .passes import DeviceGraph, DevicePasses, store_on_device
-from .products import DeviceRows, products_for, send, send_rows
+from turbocf_cbmf.engines.gpu.products import (
+    DeviceRows,
+    gather,
+    gather_strips,
+    raise_strips,
+    send,
+    send_rows,
+    spread,
+)
 from .topk import best_keys
 from ..interface import Graph, Recurrence
 from ..lanes import WIDTH
@@ -63,9 +70,8 @@ class TorchEngine:
         return send(np.ascontiguousarray(by_item, np.float32), self.device)[self.items]
 
     def multiply(self, vector: np.ndarray, threads: Threads, graph: int = 0) -> np.ndarray:
-        with self._current():
-            passes = DevicePasses([self.stored(threads)[graph]], self.n_items, self.by_user)
-            return passes.next(self.place(vector[:, None]), 1)[self.positions, 0].cpu().numpy()
+        passes = DevicePasses([self.stored(threads)[graph]], self.n_items, self.by_user)
+        return passes.next(self.place(vector[:, None]), 1)[self.positions, 0].cpu().numpy()
 
     def top(
         self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads
@@ -77,8 +83,7 @@ class TorchEngine:
             if recurrence.gain and histories.n_rows > 1024 and not self.pruned
             else _top_by_passes
         )
-        with self._current():
-            found = route(self, placed, recurrence, rules, excluded, threads)
+        found = route(self, placed, recurrence, rules, excluded, threads)
         keys = [each.flip(1)[queue.argsort()].cpu().numpy() for each in found]  # least first, which is a heap
         if recurrence.gain:
             fill_with_popular(Lists(keys[0], np.zeros(histories.n_rows, np.float32)), rules)
@@ -94,8 +99,7 @@ class TorchEngine:
             pairs = ((users >= block.start) & (users < block.stop)).nonzero().view(-1)
             results[output, pairs] = scores[positions[pairs], users[pairs] - block.start]
 
-        with self._current():
-            self.each_block(self._placed(histories), recurrence, pick, threads, "Scoring")
+        self.each_block(self._placed(histories), recurrence, pick, threads, "Scoring")
         return list(results.cpu().numpy())
 
     def each_block(
@@ -118,10 +122,6 @@ class TorchEngine:
     def _placed(self, histories: Rows) -> DeviceRows:
         sent = send_rows(histories, self.device)
         return sent._replace(columns=self.positions[sent.columns].int())
-
-    def _current(self) -> Any:
-        "Triton launches on the current GPU, whichever holds the tensors."
-        return torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext()
 
 
 def _busiest_first(matrix: DeviceRows) -> tuple[DeviceRows, Tensor]:
@@ -183,26 +183,23 @@ def _top_by_panels(
     threads: Threads,
 ) -> list[Tensor]:
     items, places = _candidates(engine, rules)
-    histories, products = (
-        histories._replace(values=histories.values * (recurrence.gain or 1)),
-        products_for(engine.device),
-    )
+    histories = histories._replace(values=histories.values * (recurrence.gain or 1))
     kept: list[Tensor] = []
 
     def read_panel(columns: slice) -> None:
         n_columns = columns.stop - columns.start
-        width = n_columns + -n_columns % (WIDTH * WIDTH if n_columns > 4096 else WIDTH)
+        width = n_columns + -n_columns % WIDTH
         by_user = engine.by_user.with_columns(_numbering(engine.positions[items[columns]], engine.n_items))
-        panel = products.spread(engine.by_item, by_user, width)
-        maxima = products.raise_strips(panel, engine.s)
+        panel = spread(engine.by_item, by_user, width)
+        maxima = raise_strips(panel, engine.s)
         barred = excluded.with_columns(_numbering(items[columns], engine.n_items))
 
         def best(users: slice) -> Tensor:
             part = histories.part(users)
-            ceilings = products.gather(part, maxima, 1.0001)  # a margin for sums made in another order
+            ceilings = gather(part, maxima, 1.0001)  # a margin for sums made in another order
 
             def exact(rows: Tensor, strips: Tensor) -> Tensor:
-                return products.gather_strips(part, panel, rows, strips)
+                return gather_strips(part, panel, rows, strips)
 
             return best_keys(ceilings, exact, barred.part(users), places[columns], rules.k, POSITIVE)
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from .memory import block_size, device_memory, in_blocks
-from .products import DeviceRows, products_for, running_total, send
+from .products import DeviceRows, gather, running_total, send, spread
 from ..stored import choose_form
 from ..threads import Threads, slices_by_work
 
@@ -84,9 +84,7 @@ class DevicePasses:
     "`Passes` for the users in `histories`."
 
     def __init__(self, graphs: list[DeviceGraph], n_items: int, histories: DeviceRows) -> None:
-        self.graphs, self.n_items, self.products = graphs, n_items, products_for(histories.values.device)
-        padding = histories.starts[-1:].expand(-histories.n_rows % (128 if histories.n_rows > 32 else 32))
-        self.histories = histories._replace(starts=torch.cat([histories.starts, padding]))
+        self.graphs, self.n_items, self.histories = graphs, n_items, histories
         self.select(0)
 
     @property
@@ -111,7 +109,7 @@ class DevicePasses:
         block[self.histories.columns, self.histories.rows] = 0
 
     def project(self, total: Tensor, left: Tensor, right: Tensor) -> Tensor:
-        return total.addmm_(right, self.products.gather(self.histories, left).T)
+        return total.addmm_(right, gather(self.histories, left).T)
 
     def first(self, scale: float) -> Tensor:
         by_user, by_item, rest = self.graph
@@ -124,11 +122,9 @@ class DevicePasses:
             held = histories.with_columns(
                 torch.where((numbers >= rows.start) & (numbers < rows.stop), numbers - rows.start, -1)
             )
-            out += self.products.spread(held, strip, self.n_items).T
-        if by_user:
-            self.products.gather(
-                by_item, self.products.spread(histories, by_item, by_user.n_rows).T.contiguous(), onto=out
-            )
+            out += spread(held, strip, self.n_items).T
+        if by_user and by_item:
+            gather(by_item, spread(histories, by_item, by_user.n_rows).T.contiguous(), onto=out)
         return out
 
     def next(self, block: Tensor, scale: float, *terms: tuple[float, Tensor]) -> Tensor:
@@ -137,7 +133,7 @@ class DevicePasses:
             if weight:
                 out.add_(term, alpha=weight)
         for rows, strip in rest:
-            self.products.gather(strip, block, scale, out[rows])
-        if by_user:
-            self.products.gather(by_item, self.products.gather(by_user, block), scale, out)
+            gather(strip, block, scale, out[rows])
+        if by_user and by_item:
+            gather(by_item, gather(by_user, block), scale, out)
         return out
