@@ -41,7 +41,10 @@ def asking(folder):
         "similar_items": [partial(model.similar_items, item) for item in items],
         "explain": [partial(model.explain, *pair) for pair in zip(users, items, strict=True)],
     }
-    row = {f"{name} ms": 1e3 * statistics.median(timed(call, 1)[0] for call in each) for name, each in calls.items()}
+    row = {
+        f"{name} ms": 1e3 * statistics.median(timed(call, 1)[0] for call in each)
+        for name, each in calls.items()
+    }
     model.save(folder / "model")
     row["load and first answer s"] = timed(lambda: tc.load(folder / "model").recommend(0), 7)[0]
     row["fit and first answer s"] = timed(lambda: model.fit(fresh(train)).recommend(0), 7)[0]
@@ -64,7 +67,10 @@ def updating(_):
             refit_seconds, _ = timed(partial(model.fit, fresh(train)), 1)
             errors = [tc.evaluate_ratings(each, test)["rmse"] for each in (updated, model)]
             row = {"data": name, "model": type(model).__name__, "update s": seconds, "refit s": refit_seconds}
-            rows.append(row | {"ratio": refit_seconds / seconds, "RMSE above refit": f"{errors[0] / errors[1] - 1:.2%}"})
+            rows.append(
+                row
+                | {"ratio": refit_seconds / seconds, "RMSE above refit": f"{errors[0] / errors[1] - 1:.2%}"}
+            )
     show("update with 5% more ratings", rows)
 
 

@@ -113,6 +113,7 @@ def test_an_ambiguous_file_says_what_to_pass(read, content, message, options):
         ("user,item\n1,2\n1,3\n1,2,3\n", "has 3 cells"),
         ("user,item\n1,9.78044E+12\n", "rounded"),
         ('user,item\n1,"2\n3,4\n', "never closed"),
+        ("user,item\n1,2\nTotal,2\n", "row of totals"),
     ],
 )
 def test_a_broken_file_names_the_cause(read, content, message):
@@ -122,6 +123,7 @@ def test_a_broken_file_names_the_cause(read, content, message):
 
 def test_long_ids_repeats_and_rows_left_out(read):
     assert read(f"user,item\n{2**53 + 1},{10**30}\n") == [[2**53 + 1, str(10**30)]]
+    assert read("user,item\n0,07\n+1,7\n") == [["0", "07"], ["+1", "7"]]
     log = "user,item,qty\n1,2,3\n1,2,4\n1,3,1\n"
     assert read(log, repeats="count") == [[1, 2, 2], [1, 3, 1]]
     assert read(log, rating="qty", repeats="sum") == [[1, 2, 7], [1, 3, 1]]

@@ -16,6 +16,8 @@ def as_ratings(column: pd.Series) -> np.ndarray:
     "A column of ratings as floats, NaN where one is missing."
     if column.dtype.kind in "mMc":
         raise ValueError(f"The rating column {column.name!r} holds {column.dtype}, not real numbers.")
+    if column.dtype == np.float64:
+        return column.to_numpy(copy=True)
     numbers = pd.to_numeric(column, errors="coerce")
     _refuse_unread(column, numbers, "a number. Convert the column, or pass rating=None to do without it")
     return numbers.to_numpy(np.float64, na_value=np.nan, copy=True)

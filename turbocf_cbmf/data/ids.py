@@ -40,7 +40,7 @@ def as_ids(values: Any, kind: str) -> pd.Index:
 # %% ../../nbs/api/data/ids.ipynb #5a6e8f93
 def encode(column: pd.Series, kind: str) -> tuple[np.ndarray, pd.Index]:
     "The code of each id in `column`, and the vocabulary."
-    codes, distinct = pd.factorize(column)
+    codes, distinct = _factorize(column)
     ids = as_ids(distinct, kind)
     written = np.arange(len(ids))
     if _family(ids) != "numbers":
@@ -48,7 +48,26 @@ def encode(column: pd.Series, kind: str) -> tuple[np.ndarray, pd.Index]:
     places, vocabulary = pd.factorize(as_ids(ids[written], kind), sort=True)
     recode = np.full(len(ids) + 1, -1, np.int32)  # the extra entry answers for code -1
     recode[written] = places
-    return recode[codes], vocabulary.rename(kind)
+    return recode.take(codes), vocabulary.rename(kind)
+
+
+def _factorize(column: pd.Series) -> tuple[np.ndarray, Any]:
+    "Categories and small whole numbers are codes already, and need no hashing."
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, ids = column.array.codes, column.array.categories
+    elif (
+        column.dtype in (np.int32, np.int64)
+        and len(column)
+        and 0 <= column.min() <= (top := column.max()) < 4 * len(column)
+    ):
+        codes, ids = column.to_numpy(), pd.RangeIndex(top + 1)
+    else:
+        return pd.factorize(column)
+    used = np.zeros(len(ids) + 1, bool)
+    used[codes] = True
+    if used[:-1].all():
+        return codes, ids
+    return np.append(used[:-1].cumsum() - 1, -1).astype(np.int32).take(codes), ids[used[:-1]]
 
 
 def _family(ids: pd.Index) -> str:

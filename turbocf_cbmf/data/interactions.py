@@ -76,8 +76,7 @@ class Interactions(Summarised):
         )
         if repeats == "sum" and "rating" not in columns:
             raise ValueError("repeats='sum' needs a column to add up. Name it with rating=.")
-        user_codes, users = encode(columns["user"], "user")
-        item_codes, items = encode(columns["item"], "item")
+        (user_codes, users), (item_codes, items) = (encode(columns[kind], kind) for kind in ("user", "item"))
         ratings = as_ratings(columns["rating"]) if "rating" in columns else None
         times = as_times(columns["time"]) if "time" in columns else None
         data = cleaned(cls(users, items, user_codes, item_codes, ratings, times), frame.index, repeats)

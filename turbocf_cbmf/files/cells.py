@@ -76,15 +76,28 @@ def read_times(texts: pd.Series, dayfirst: bool | None) -> pd.Series:
         f"{written[times.isna()].iloc[0]!r} is not a date. Mend it, or pass time=None to do without times."
     )
 
-# %% ../../nbs/api/files/cells.ipynb #777600fa
+# %% ../../nbs/api/files/cells.ipynb #b27a1d07
+def _plain_numbers(column: Any) -> bool:
+    "Whether no cell starts with a zero or a sign that a number would lose."
+    import pyarrow.compute as pc
+
+    suspects = column.filter(pc.less(column, "1"))
+    return not len(suspects) or pc.all(pc.equal(suspects, "0")).as_py()
+
+
 def read_column(column: Any, role: str, decimal: str | None, dayfirst: bool | None) -> Any:
     "An Arrow column of text, as values for `role`."
     import pyarrow as pa
 
-    if role == "time":
-        for kind in (pa.int64(), pa.timestamp("s")):  # the usual forms, which need not be made distinct first
-            with suppress(pa.ArrowInvalid):
-                return column.slice(0, 100).cast(kind) and column.cast(kind).to_numpy()
+    for kind in {
+        "time": [pa.int64(), pa.timestamp("s")],
+        "rating": [pa.float64()] * (decimal != ","),
+        "title": [],
+    }.get(role, [pa.int64()]):
+        with suppress(pa.ArrowInvalid):  # the usual forms, which need not be made distinct first
+            column.slice(0, 100).cast(kind)
+            if role in ("time", "rating") or _plain_numbers(column):
+                return column.cast(kind).to_numpy()
     encoded = column.dictionary_encode().combine_chunks()
     texts, codes = encoded.dictionary.to_pandas().astype("string").str.strip(), encoded.indices.to_numpy()
     if role in ("user", "item", "title"):

@@ -10,7 +10,6 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +43,15 @@ def _text(path: Path, encoding: str | None) -> bytes:
     from charset_normalizer import from_bytes
     from pandas.io.common import get_handle
 
-    content = BytesIO()
+    chunks, step = [], max(2**24, path.stat().st_size)
     with get_handle(path, "rb", compression="infer", is_text=False) as opened:
-        while chunk := opened.handle.read(2**24):
-            _require_size(content.write(chunk) and content.tell())
+        while chunk := opened.handle.read(step):
+            chunks.append(chunk)
+            _require_size(sum(map(len, chunks)))
+    if (content := b"".join(chunks)).isascii() and not encoding:  # UTF-8 already
+        return content
     match = from_bytes(
-        content.getvalue(),
+        content,
         cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
         threshold=1,
     ).best()
@@ -72,14 +74,25 @@ def _from_table(
     places, lines_before = find_columns(names, given), lines_before + header
     table = parse(text, separator, lines_before, len(names), sorted(set(places.values())))
     user, item = (table[str(places[role])] for role in ("user", "item"))
-    idle = pc.and_(pc.equal(user, ""), pc.equal(item, ""))
-    if header:  # files that were joined end to end repeat it
-        idle = pc.or_(
-            idle, pc.and_(pc.equal(user, first[places["user"]]), pc.equal(item, first[places["item"]]))
-        )
     lines: Any = pd.RangeIndex(lines_before + 1, lines_before + 1 + len(table))
-    if pc.any(idle).as_py():
-        table, lines = table.filter(pc.invert(idle)), lines[~idle.to_numpy()]
+    for cells in [("", ""), (first[places["user"]], first[places["item"]])][
+        : 1 + header
+    ]:  # joined files repeat the header
+        if pc.any(matches := pc.equal(user, cells[0])).as_py():
+            kept = pc.invert(pc.and_(matches, pc.equal(item, cells[1])))
+            table, user, item, lines = (
+                table.filter(kept),
+                user.filter(kept),
+                item.filter(kept),
+                lines[kept.to_numpy()],
+            )
+    for column in (user, item):
+        if (
+            len(column) > 1
+            and (last := column[-1].as_py()).lower() in ("total", "totals", "grand total")
+            and pc.index(column, last).as_py() == len(column) - 1
+        ):
+            raise ValueError(f"The last row, marked {last!r}, looks like a row of totals. Remove it.")
     with Threads() as threads:
         columns = threads.map(
             lambda role: read_column(table[str(places[role])], role, **styles), list(places)
