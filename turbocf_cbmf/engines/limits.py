@@ -42,7 +42,7 @@ def parse_memory(max_memory: Any) -> float | None:
         max_memory = float(match[1]) * (1024 if match[3] else 1000) ** ("KMGT".index(match[2]) + 1)
     if max_memory is not None and not (isinstance(max_memory, int | float | np.number) and max_memory > 0):
         raise ValueError(f"max_memory must be a number of bytes, or text such as '4GB', not {max_memory!r}.")
-    return max_memory and float(max_memory)
+    return None if max_memory is None else float(max_memory)
 
 
 def memory_for(needed: float, max_memory: Any) -> float:
