@@ -96,7 +96,9 @@ def test_an_update_equals_a_fresh_fit(model):
 
 @each_of(RATING_MODELS)
 def test_a_warm_start_is_near_a_fresh_fit(model):
-    train, test = tc.split(DATA, by="random")
+    train, test = tc.split(
+        generate(3000, 300, 40, n_tastes=4), by="random"
+    )  # on less, the seed alone moves RMSE by 1%
     frame = train.to_frame()
     new = (np.random.default_rng(0).random(len(frame)) < 0.03) | (frame["user"] % 50 == 7)
     updated = tc.evaluate_ratings(model.fit(frame[~new]).update(frame[new]), test)["rmse"]

@@ -62,7 +62,7 @@ def fit_blocks(base: Factorization, blocks: list[Block], n_jobs: int, progress: 
     from joblib import Parallel, delayed
 
     workers = Parallel(-1 if on_cluster() else n_jobs, prefer="threads", return_as="generator", batch_size=1)
-    results = workers(delayed(_fit_block)(base, block.ratings) for block in blocks)
+    results = workers([delayed(_fit_block)(base, block.ratings) for block in blocks])
     results = list(tracked(results, len(blocks), "Communities" if progress else None))
     return [Fitted(block, *result) for block, result in zip(blocks, results, strict=True)]
 

@@ -9,7 +9,7 @@ __all__ = ['Penalties', 'update_rows', 'fanmf_epochs', 'FANMF']
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,7 +90,7 @@ def _penalty(block: np.ndarray, penalties: Penalties, kl: bool) -> float:
     return total
 
 # %% ../../nbs/api/factorization/fanmf.ipynb #c1025925
-def fanmf_epochs(ratings: Ratings, model: "FANMF", threads: Threads) -> Iterator[Epoch]:
+def fanmf_epochs(ratings: Ratings, model: Any, threads: Threads) -> Iterator[Epoch]:
     (mean, scale), kl = mean_and_spread(ratings), model.loss == "kl"
     shift = float(ratings.values.min()) - scale / 10
     scaled, level = (
@@ -125,7 +125,7 @@ def fanmf_epochs(ratings: Ratings, model: "FANMF", threads: Threads) -> Iterator
 
 
 def _start(
-    ratings: Ratings, model: "FANMF", level: float, scale: float
+    ratings: Ratings, model: Any, level: float, scale: float
 ) -> tuple[list[np.ndarray], list[Penalties]]:
     "Each side's first vectors and its penalties. The usual values predict the mean rating, `level`."
     draws = first_factors(

@@ -41,7 +41,10 @@ class Estimator(Summarised):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         "The settings by name. With `deep`, also those of a model inside this one, as in `base__rank`."
-        params = {setting.name: getattr(self, setting.name) for setting in fields(self)}
+        params = {
+            setting.name: getattr(self, setting.name)
+            for setting in sorted(fields(self), key=lambda setting: bool(setting.kw_only))
+        }
         for name, inner in list(params.items()):
             if deep and isinstance(inner, Estimator):
                 params |= {f"{name}__{key}": value for key, value in inner.get_params().items()}
