@@ -41,6 +41,14 @@ def timed(function, repeats=3):
     return statistics.median(seconds), result
 
 
+def typical(function, budget=0.3):
+    """The median seconds of `function()`, repeated for `budget` seconds."""
+    seconds = []
+    while sum(seconds) < budget and len(seconds) < 200:
+        seconds.append(timed(function, 1)[0])
+    return statistics.median(seconds)
+
+
 def fresh(data):
     """The same `Interactions` with nothing cached, so that no repeat gains from an earlier one."""
     return type(data)(*(getattr(data, field.name) for field in fields(data)))

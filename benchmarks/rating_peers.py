@@ -27,7 +27,7 @@ def surprise_model(train, name, **settings):
     return fit
 
 
-def cornac_mf(train, **settings):
+def cornac_model(train, name="MF", **settings):
     import cornac
 
     rows = cornac.data.Dataset.from_uir(
@@ -35,7 +35,7 @@ def cornac_mf(train, **settings):
     )
 
     def fit():  # Cornac takes one thread if it is given a seed
-        model = cornac.models.MF(num_threads=CORES, **settings).fit(rows)
+        model = getattr(cornac.models, name)(num_threads=CORES, **settings).fit(rows)
 
         def predict(test):
             frame = test.to_frame()

@@ -43,7 +43,7 @@ def side_by_side(name, model, peer, repeats=3):
 
 
 def peer_is_quick(peer):
-    return getattr(peer, "func", None) is peers.cornac_mf
+    return getattr(peer, "func", None) is peers.cornac_model
 
 
 def best_on_validation(name, peer, choices):
@@ -79,7 +79,7 @@ def mf():
         for rate in (0.005, 0.01, 0.02)
         for penalty in (0.02, 0.05, 0.08)
     ]
-    cornac = partial(peers.cornac_mf, k=100, max_iter=20)
+    cornac = partial(peers.cornac_model, k=100, max_iter=20)
     best = best_on_validation("ml-1m", cornac, choices)
     model = tc.MF(rank=100, epochs=20)
     rows = [

@@ -2,6 +2,9 @@
 
 __version__ = "0.1.0"
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from .checks import DataWarning, NotFittedError
 from .communities.cbmf import CBMF
 from .communities.louvain import louvain
@@ -9,6 +12,7 @@ from .communities.partition import Partition
 from .data import datasets
 from .data.interactions import Interactions
 from .data.splits import folds, split
+from .evaluation.community_sweep import sweep_communities
 from .evaluation.comparison import compare
 from .evaluation.cross_validation import cross_validate
 from .evaluation.ranking import evaluate_ranking
@@ -53,5 +57,15 @@ __all__ = [
     "louvain",
     "read_interactions",
     "split",
+    "sweep_communities",
     "tune",
 ]
+
+if TYPE_CHECKING:
+    from . import plots as plots
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "plots":  # Matplotlib would double the time to import
+            return import_module(".plots", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
