@@ -7,6 +7,7 @@ LensKit joins if it is installed; it cannot share an environment with myFM.
 import copy
 import sys
 import tempfile
+import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -15,14 +16,15 @@ import call_peers as peers
 import rating_peers
 from harness import describe_machine, fresh, show, typical
 from shapes import SHAPES
+from threadpoolctl import threadpool_limits
 
 import turbocf_cbmf as tc
 
 
 def data_jobs(frame, data, _):
     yield "from_frame", partial(tc.Interactions.from_frame, frame), {"pandas": partial(peers.Coded, frame)}
-    yield "split", lambda: tc.split(fresh(data), by="random"), {"implicit": peers.Coded(frame).split}
-    yield "louvain", lambda: tc.louvain(fresh(data)), {"NetworKit": peers.Coded(frame).louvain}
+    yield "split", partial(tc.split, frame, by="random"), {"implicit": lambda: peers.Coded(frame).split()}
+    yield "louvain", partial(tc.louvain, frame), {"NetworKit": lambda: peers.Coded(frame).louvain()}
 
 
 def graph_jobs(frame, data, _):
@@ -69,7 +71,11 @@ def fitting_jobs(frame, data, _):
 
 def factor_jobs(frame, data, folder):
     model, peer = tc.MF(30, epochs=3, progress=False).fit(data), peers.Factored(frame, 32)
-    (user, item), history, more = frame[["user", "item"]].iloc[0], data.items[:10].tolist(), frame[:100]
+    (user, item), history, more = (
+        frame[["user", "item"]].iloc[0],
+        data.items[:10].tolist(),
+        frame[:100].assign(item=frame["item"][-100:].array),
+    )
     (train, test), ours, theirs = tc.split(data, by="random"), folder / "ours.npz", folder / "theirs.npz"
     tested = tc.MF(30, epochs=3, progress=False).fit(train)
     calls = {
@@ -88,13 +94,21 @@ def factor_jobs(frame, data, folder):
         yield f"MF: {name}", call, {"implicit": rival}
 
 
+def at_best(call):
+    """Some peers are faster when BLAS keeps to one thread."""
+    with threadpool_limits(1, "blas"):
+        seconds = typical(call)
+    return seconds if seconds > 1 else min(seconds, typical(call))
+
+
 def measure(shape, folder):
     data = tc.Interactions.from_frame(frame := SHAPES[shape]())
     for jobs in (data_jobs, graph_jobs, fitting_jobs, factor_jobs):
         for job, ours, rivals in jobs(frame, data, folder):
             ours()  # compile
+            time.sleep(0.2)  # the peers' threads spin for a while after their work
             seconds = typical(ours)
-            best, who = min((typical(call), name) for name, call in rivals.items())
+            best, who = min((at_best(call), name) for name, call in rivals.items())
             yield job, who, f"{best / seconds:.2f} ({1e3 * seconds:.3g} ms)"
 
 

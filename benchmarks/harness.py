@@ -42,9 +42,9 @@ def timed(function, repeats=3):
 
 
 def typical(function, budget=0.3):
-    """The median seconds of `function()`, repeated for `budget` seconds."""
+    """The median seconds of `function()`, repeated for `budget` seconds, and three times unless it is slow."""
     seconds = []
-    while sum(seconds) < budget and len(seconds) < 200:
+    while sum(seconds) < (budget if len(seconds) >= 3 else 5 * budget) and len(seconds) < 200:
         seconds.append(timed(function, 1)[0])
     return statistics.median(seconds)
 

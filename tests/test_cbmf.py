@@ -105,3 +105,16 @@ def test_settings_reach_the_base_without_changing_the_callers_own():
         tc.CBMF(tc.MF).fit(TRAIN)
     with pytest.raises(ValueError, match="not both"):
         tc.CBMF(n_communities=2, partition=PLANTED).fit(TRAIN)
+
+
+@pytest.mark.parametrize("base", [tc.MF(4, "als", 20, regularization=0.01), tc.BayesianMF(4, 60)])
+def test_hundreds_of_islands_each_keep_their_own_predictions(base):
+    island, user, item = np.indices((300, 4, 3)).reshape(3, -1)
+    ratings = (island * 7 + item) % 5 + 1.0
+    frame = pd.DataFrame({"user": island * 4 + user, "item": island * 3 + item, "rating": ratings})
+    labels = pd.Series(np.arange(1200) // 4), pd.Series(np.arange(900) // 3)
+    model = tc.CBMF(base, mode="blocks", partition=labels).fit(frame)
+    assert (model.report()["seconds"] > 0).all()
+    assert model.report()["training_rmse"].max() < 0.5 * ratings.std()
+    between = all_scores(model)[400:800, 600:]  # small islands, but not the same ones: biases alone
+    assert np.ptp(between - between[0], axis=1).max() < 1e-5

@@ -296,3 +296,11 @@ def test_a_failed_fit_leaves_the_model_as_it_was(model):
     with pytest.raises(ValueError, match="no rows"):
         model.fit(SHOP[:0])
     assert_frame_equal(model.recommend(), before)
+
+
+def test_changing_a_result_changes_no_later_one(model):
+    first = model.fit(SHOP).recommend("ann")
+    expected = first.copy()
+    first.loc[0, ["user", "item", "score"]] = ["x", "y", 9.0]
+    first.columns.name = "changed"
+    assert_frame_equal(model.recommend("ann"), expected)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 import turbocf_cbmf as tc
 from turbocf_cbmf.data.generated import generate
+from turbocf_cbmf.data.joining import joined
 
 from_frame = tc.Interactions.from_frame
 small_rows = st.lists(
@@ -99,3 +100,11 @@ def test_titles_match_by_id_and_displays_escape_text():
     with pytest.warns(tc.DataWarning):
         html = from_frame(table((1, 1), (None, 1)).set_axis(["ok", "<script>"]))._repr_html_()
     assert "&lt;script&gt;" in html
+
+
+@pytest.mark.filterwarnings("ignore::turbocf_cbmf.DataWarning")
+@given(small_rows, small_rows, st.booleans())
+def test_joining_equals_reading_both_at_once(old, new, timed):
+    frames = [table(*[(*row, row[2] % 3) if timed else row for row in rows]) for rows in (old, new)]
+    expected = from_frame(pd.concat(frames)).to_frame().sort_values(["user", "item"], ignore_index=True)
+    assert_frame_equal(joined(*map(from_frame, frames)).to_frame(), expected)

@@ -28,7 +28,7 @@ def check_number(
 
 def check_count(name: str, value: Any, low: int = 1, high: float = math.inf) -> None:
     "Require a whole number from `low` to `high`."
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or not low <= int(value) <= high:
         limits = f"from {low} to {high:,}" if high < math.inf else f"of at least {low}"
         raise ValueError(f"{name} must be a whole number {limits}, not {value!r}.")
 

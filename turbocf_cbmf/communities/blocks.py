@@ -6,6 +6,7 @@
 __all__ = ['Labels', 'Block', 'cut_blocks', 'Fitted', 'fit_blocks', 'Piecewise', 'towards_blocks']
 
 # %% ../../nbs/api/communities/blocks.ipynb #c42f4b74
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import NamedTuple
@@ -61,10 +62,41 @@ def _fit_block(base: Factorization, ratings: Ratings) -> tuple[Learned, float]:
 def fit_blocks(base: Factorization, blocks: list[Block], n_jobs: int, progress: bool) -> list[Fitted]:
     from joblib import Parallel, delayed
 
+    n_alone = max(32, sum(len(block.ratings) >= 2000 for block in blocks))
+    tasks = [block.ratings for block in blocks[:n_alone]] + (
+        [_side_by_side(blocks[n_alone:])] if blocks[n_alone:] else []
+    )
+    order = np.argsort([-len(ratings) for ratings in tasks], kind="stable")
     workers = Parallel(-1 if on_cluster() else n_jobs, prefer="threads", return_as="generator", batch_size=1)
-    results = workers([delayed(_fit_block)(base, block.ratings) for block in blocks])
-    results = list(tracked(results, len(blocks), "Communities" if progress else None))
-    return [Fitted(block, *result) for block, result in zip(blocks, results, strict=True)]
+    results = workers([delayed(_fit_block)(base, tasks[number]) for number in order])
+    results = list(tracked(results, len(tasks), "Communities" if progress else None))
+    results = [results[place] for place in np.argsort(order)]
+    alone = [Fitted(block, *result) for block, result in zip(blocks[:n_alone], results, strict=False)]
+    return alone + (list(_taken_apart(blocks[n_alone:], *results[-1])) if blocks[n_alone:] else [])
+
+# %% ../../nbs/api/communities/blocks.ipynb #188d0b76
+def _side_by_side(blocks: list[Block]) -> Ratings:
+    offsets = np.cumsum([0, *(len(block.items) for block in blocks)], dtype=np.uint32)
+    parts = [
+        (block.ratings.by_user.lengths, block.ratings.by_user.columns + offset, block.ratings.values)
+        for block, offset in zip(blocks, offsets, strict=False)
+    ]
+    lengths, columns, values = map(np.concatenate, zip(*parts, strict=True))
+    return Ratings(Rows(np.append(0, lengths.cumsum()), columns, values), int(offsets[-1]))
+
+
+def _taken_apart(blocks: list[Block], learned: Learned, seconds: float) -> Iterator[Fitted]:
+    first_user, first_item, total = 0, 0, sum(len(block.ratings) for block in blocks)
+    for block in blocks:
+        users, items = (
+            np.arange(len(block.users) + 1) + first_user,
+            np.arange(len(block.items) + 1) + first_item,
+        )
+        first_user, first_item, users[-1], items[-1] = users[-1], items[-1], -1, -1
+        predictor, variance = (part and part.renumbered(users, items) for part in learned[:2])
+        yield Fitted(
+            block, Learned(predictor, variance, learned.history), seconds * len(block.ratings) / total
+        )
 
 # %% ../../nbs/api/communities/blocks.ipynb #1745f474
 @dataclass(frozen=True, eq=False)

@@ -174,9 +174,9 @@ def _fit_independent(
     if isinstance(base, BayesianMF):
         flat = Factors(rmse(biases, ratings) ** 2, biases.users[:, :0], biases.items[:, :0])
         variance = towards_blocks(flat, blocks, [part.learned.variance for part in fitted], 1)
-    squares = pd.DataFrame([pd.Series(part.learned.history["training_rmse"]) ** 2 for part in fitted]).ffill(
-        axis=1
-    )
+    errors = [part.learned.history["training_rmse"] for part in fitted]
+    longest = max(map(len, errors), default=0)
+    squares = np.square([[*each, *each[-1:] * (longest - len(each))] for each in errors])
     history: Any = np.average(squares, 0, [len(block.ratings) for block in blocks]) ** 0.5 if blocks else []
     return Learned(predictor, variance, {"training_rmse": list(history)}), fitted, pd.Series({"blocks": 1.0})
 

@@ -64,7 +64,7 @@ def louvain(
     check_number("resolution", resolution, 0, above=True)
     check_choice("engine", engine, _ENGINES)
     check_count("seed", seed, 0)
-    graph = user_item_graph(as_interactions(data), weighted)
+    graph = user_item_graph(as_interactions(data).in_order, weighted)
     hierarchy = Hierarchy(
         graph.edges, resolution, partial(_ENGINES[engine], resolution=float(resolution), seed=seed)
     )

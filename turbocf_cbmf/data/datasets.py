@@ -20,7 +20,7 @@ from scipy import sparse
 from ..checks import DataWarning, check_choice
 from .downloads import Source, in_data_folder, on_github, read_source
 from .generated import generate
-from .interactions import Interactions
+from .interactions import Interactions, with_ids
 from ..files.reading import pairs_in_lists, read_interactions
 
 # %% ../../nbs/api/data/datasets.ipynb #586f5564
@@ -253,14 +253,8 @@ def load_split(name: str) -> tuple[Interactions, Interactions]:
         return data.take(~held_out), data.take(held_out)
     train, test = (Interactions.from_frame(_SPLIT_READERS[name](file)) for file in _files(name))
     users, items = train.users.union(test.users), train.items.union(test.items)
-    return _with_ids(train, users, items), _with_ids(test, users, items)
+    return with_ids(train, users, items), with_ids(test, users, items)
 
 
 def _files(name: str) -> list[BytesIO]:
     return [BytesIO(read_source(source)) for source in SOURCES[name]]
-
-
-def _with_ids(part: Interactions, users: pd.Index, items: pd.Index) -> Interactions:
-    user_codes = users.get_indexer(part.users).astype(np.int32)[part.user_codes]
-    item_codes = items.get_indexer(part.items).astype(np.int32)[part.item_codes]
-    return replace(part, users=users, items=items, user_codes=user_codes, item_codes=item_codes)

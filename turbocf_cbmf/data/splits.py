@@ -15,24 +15,31 @@ import numpy as np
 import pandas as pd
 
 from ..checks import check_choice, check_count, check_number
+from .cleaning import sorting_order
 from .ids import look_up
 from .interactions import Interactions, as_interactions
 
 # %% ../../nbs/api/data/splits.ipynb #7de89247
 def _queues(data: Interactions, by: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    "Each row's queue, and its place in that queue."
+    "The row numbers, queue after queue, and each queue's length."
     check_count("seed", seed, 0)
-    order = np.random.default_rng(seed).permutation(data.canonical_order)
+    np.random.default_rng(seed).shuffle(order := data.canonical_order())
     if by in ("time", "last"):
         if data.times is None or pd.isna(data.times).any():
             raise ValueError(
                 f"by={by!r} needs a time on every row. Name the column with time=, and fill or drop its gaps."
             )
         order = order[np.argsort(data.times[order], kind="stable")[::-1]]
-    queue = data.user_codes if by in ("user", "last") else np.zeros(len(data), np.int32)
-    place = np.empty(len(data), np.int64)
-    place[order] = pd.Series(order).groupby(queue[order]).cumcount()
-    return queue, place
+    if by in ("user", "last"):
+        return order[sorting_order(data.user_codes[order])], np.bincount(data.user_codes)
+    return order, np.array([len(data)])
+
+
+def _dealt(order: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    "Each row's part, from the parts along the queues."
+    by_row = np.empty_like(parts)
+    by_row[order] = parts
+    return by_row
 
 # %% ../../nbs/api/data/splits.ipynb #46e6eb5a
 def _rows_wanted(name: str, size: float, lengths: np.ndarray, rounding: np.ndarray) -> np.ndarray:
@@ -67,25 +74,24 @@ def split(
     check_choice("by", by, ["user", "random", "time", "last"])
     sizes = {"test": (1 if by == "last" else 0.2) if test is None else test}
     sizes |= {} if validation is None else {"validation": validation}
-    queue, place = _queues(data, by, seed)
-    lengths = np.bincount(queue)
+    order, lengths = _queues(data, by, seed)
     rounding = np.random.default_rng([seed, 1]).random(len(lengths)) if len(lengths) > 1 else np.array([0.5])
-    parts, start = [], np.zeros_like(lengths)
+    counts, left = [], lengths
     for name, size in sizes.items():
-        end = np.minimum(start + _rows_wanted(name, size, lengths, rounding), lengths - 1)
+        counts.append(np.minimum(_rows_wanted(name, size, lengths, rounding), np.maximum(left - 1, 0)))
         if sum(share for share in sizes.values() if isinstance(share, float)) >= 1:
             raise ValueError(
                 "The test and validation shares must add up to less than 1, to leave rows for training."
             )
-        rows = (place >= start[queue]) & (place < end[queue])
-        if not rows.any():
+        if not counts[-1].any():
             raise ValueError(
                 f"The {name} part would be empty: there are too few rows. Raise {name}, or try by='random'."
             )
-        parts.append(_held_out(data, rows))
-        start, rounding = end, (1 - rounding) % 1
-    train = data.take(place >= start[queue])
-    return (_without_future(train) if by in ("time", "last") else train, *reversed(parts))
+        left, rounding = left - counts[-1], (1 - rounding) % 1
+    numbers = np.tile(np.arange(len(sizes) + 1, dtype=np.int8), len(lengths))
+    part = _dealt(order, numbers.repeat(np.column_stack([*counts, left]).ravel()))
+    train, held = data.take(part == len(sizes)), [_held_out(data, part == n) for n in range(len(sizes))]
+    return (_without_future(train) if by in ("time", "last") else train, *reversed(held))
 
 
 def _held_out(data: Interactions, rows: np.ndarray) -> Interactions:
@@ -121,6 +127,5 @@ def folds(
     data = as_interactions(data)
     check_count("n", n, 2, len(data))
     check_choice("by", by, ["user", "random"])
-    queue, place = _queues(data, by, seed)
-    fold = (np.append(0, np.bincount(queue).cumsum())[queue] + place) % n
+    fold = _dealt(_queues(data, by, seed)[0], np.arange(len(data)) % n)
     return ((data.take(fold != number), _held_out(data, fold == number)) for number in range(n))

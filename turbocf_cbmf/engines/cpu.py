@@ -16,7 +16,7 @@ import numpy as np
 from ..data.cleaning import sorting_order
 from .interface import Graph, Recurrence
 from .lanes import WIDTH
-from .layout import lay_out
+from .layout import inverse, lay_out
 from .limits import memory_for, require_memory, require_time
 from .passes import CpuPasses
 from .products import Rows
@@ -78,35 +78,37 @@ class CpuEngine:
     def top(
         self, histories: Rows, recurrence: Recurrence, rules: Rules, threads: Threads
     ) -> list[np.ndarray]:
-        queue = self.layout.queue(histories, threads)
-        histories, rules = self.layout.placed(histories.take(queue)), rules.take(queue)
+        if (queue := self.layout.queue(histories, threads)) is not None:
+            histories, rules = histories.take(queue), rules.take(queue)
+        histories = self.layout.placed(histories)
         lists = [
             new_lists(rules, POSITIVE if recurrence.gain else -np.inf) for _ in range(recurrence.n_outputs)
         ]
 
         def offer(output: int, users: slice, scores: np.ndarray) -> None:
+            if scores.ndim == 1:
+                return offer_block(lists[output], rules, users, self.layout.items, scores)
             held = histories.columns[histories.starts[users.start] : histories.starts[users.stop]]
-            home = (
-                int(np.sort(held)[len(held) // 3]) if len(held) else 0
-            )  # start there, and the floors rise early
+            # Start among the users' own items, and the floors rise early.
+            home = int(np.sort(held)[len(held) // 3]) if len(held) else 0
             for part in (slice(home, None), slice(home)):
                 offer_block(lists[output], rules, users, self.layout.items[part], scores[part])
 
         if recurrence.gain and self._strips_pay(histories, lambda: rules.allowed[self.layout.items]):
-            with self._affordable(threads) as workers:
+            with self._affordable(threads.for_work(10 * self._total_work)) as workers:
                 top_by_strips(self.layout, _times(histories, recurrence.gain), lists[0], rules, workers)
         else:
             self._each_block(histories, recurrence, offer, threads, "Recommending")
         if recurrence.gain:
             fill_with_popular(lists[0], rules)
-        return [each.keys[np.argsort(queue)] for each in lists]
+        return [each.keys if queue is None else each.keys.take(inverse(queue), 0) for each in lists]
 
     def score(
         self, histories: Rows, recurrence: Recurrence, rows: np.ndarray, items: np.ndarray, threads: Threads
     ) -> list[np.ndarray]:
-        queue = self.layout.queue(histories, threads)
-        histories, rows = self.layout.placed(histories.take(queue)), np.argsort(queue)[rows]
-        positions = self.layout.positions[items]
+        if (queue := self.layout.queue(histories, threads)) is not None:
+            histories, rows = histories.take(queue), inverse(queue)[rows]
+        histories, positions = self.layout.placed(histories), self.layout.positions[items]
         if recurrence.gain and self._strips_pay(histories, lambda: np.unique(positions)):
             return [
                 score_by_strips(self.layout, _times(histories, recurrence.gain), rows, positions, threads)
@@ -160,7 +162,11 @@ class CpuEngine:
             for output, scores in enumerate(recurrence.run(passes)):
                 use(output, users, scores)
 
-        with self._affordable(threads) as workers:
+        if len(blocks) == 1:
+            return filter_block(blocks[0])
+        with self._affordable(
+            threads.for_work((entries + 20 * len(self.layout.items)) * histories.n_rows)
+        ) as workers:
             workers.map(filter_block, blocks, label)
 
     def _too_small_to_store(self, histories: Rows, recurrence: Recurrence) -> bool:
@@ -172,7 +178,7 @@ class CpuEngine:
 
     def _blocks_in_memory(self, wanted: int) -> int:
         room = memory_for(wanted * self._block_bytes, self.max_memory) / 4
-        return int(np.clip(room / self._block_bytes, 1, wanted))
+        return int(max(1, min(room / self._block_bytes, wanted)))
 
     def _affordable(self, threads: Threads) -> Threads:
         return Threads(self._blocks_in_memory(threads.count), threads.progress)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .lanes import load, new_block, store
-from .products import Rows, add_products, gather, row_sum, spread
+from .products import Rows, add_products, gather, row_sum, spread, up_to
 from .stored import Stored
 from .threads import kernel
 
@@ -68,8 +68,7 @@ class CpuPasses:
 
     def select(self, graph: int, signal_scale: np.ndarray | None = None) -> None:
         self.graph, self.signal_scale = self.graphs[graph], signal_scale
-        self.all_users = np.arange(self.graph.by_user.n_rows, dtype=np.uint32)
-        self.through_users = self.user_block[: len(self.all_users)]
+        self.through_users = self.user_block[: self.graph.by_user.n_rows]
 
     def add(
         self, total: np.ndarray | None, block: np.ndarray, gains: Any, activity: np.ndarray | None = None
@@ -95,8 +94,9 @@ class CpuPasses:
     def first(self, scale: float) -> np.ndarray:
         items, signals = self.signals(scale)
         self.through_users[:] = self.first_block[:] = 0
-        spread(self.graph.by_item, items, signals, self.through_users)
-        spread(self.graph.by_user, self.all_users, self.through_users, self.first_block)
+        if n_users := len(self.through_users):
+            spread(self.graph.by_item, items, signals, self.through_users)
+            spread(self.graph.by_user, up_to(n_users, np.uint32), self.through_users, self.first_block)
         spread(self.graph.rest, items, signals, self.first_block)
         return self.first_block
 

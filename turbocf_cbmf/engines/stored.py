@@ -62,7 +62,9 @@ def choose_form(
     work: np.ndarray, n_likes: int, most_users: int, s: float, count: Callable[[np.ndarray, bool], int]
 ) -> tuple[bool, int]:
     "Whether to store factors, and about how many entries the rest has. `count(items, factored)` counts those rows' entries."
-    step = max(1, len(work) // 128)
+    if len(work) ** 2 <= 2 * n_likes:  # even a full matrix is smaller than the factors
+        return False, len(work) ** 2
+    step = max(1, len(work) // 128, min(8, len(work) // 16))
     sample = np.argsort(work, kind="stable")[step // 2 :: step]
     plain, correction = step * count(sample, False), 0 if s == 1 else step * count(sample, True)
     factored = bool(n_likes) and most_users ** (1 - s) <= 1000 and 2 * n_likes + correction < plain

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .lanes import WIDTH, load, lowest_bit, reaching
-from .products import Rows
+from .products import Rows, entries
 from .threads import helper, kernel
 
 # %% ../../nbs/api/engines/topk.ipynb #5cdbfc55
@@ -59,12 +59,10 @@ def read_keys(keys: np.ndarray, popular: np.ndarray) -> tuple[np.ndarray, ...]:
     "Each list's length, then the items, ranks and scores of all lists, best first. Sorts `keys` in place."
     keys = np.ascontiguousarray(keys)
     keys.sort(axis=1)
-    counts, columns = (
-        np.zeros(len(keys), np.int64),
-        [np.empty(keys.size, kind) for kind in ("i8", "i8", "f4")],
-    )
-    total = _unpack(keys, popular, counts, *columns)
-    return counts, *(column[:total] for column in columns)
+    counts, scores = np.zeros(len(keys), np.int64), np.empty(keys.size, np.float32)
+    items, ranks = np.empty(keys.size, np.int64), np.empty(keys.size, np.int64)
+    total = _unpack(keys, popular, counts, items, ranks, scores)
+    return counts, items[:total], ranks[:total], scores[:total]
 
 # %% ../../nbs/api/engines/topk.ipynb #c78e792b
 class Rules(NamedTuple):
@@ -77,7 +75,7 @@ class Rules(NamedTuple):
     excluded: Rows  # for each list, the items it may not hold, in order
 
     def take(self, lists: np.ndarray) -> "Rules":
-        return self._replace(excluded=self.excluded.take(lists))
+        return Rules(*self[:4], self.excluded.take(lists))
 
 
 class Lists(NamedTuple):
@@ -88,9 +86,9 @@ class Lists(NamedTuple):
 def new_lists(rules: Rules, floor: float = -np.inf) -> Lists:
     "Empty lists, which will take no score under `floor`."
     n_lists = rules.excluded.n_rows
-    floors = np.full(n_lists + -n_lists % WIDTH, np.inf, np.float32)
-    floors[:n_lists] = floor
-    return Lists(np.full((n_lists, rules.k), EMPTY), floors)
+    keys, floors = np.empty((n_lists, rules.k), np.int64), np.empty(n_lists + -n_lists % WIDTH, np.float32)
+    keys[:], floors[:n_lists], floors[n_lists:] = EMPTY, floor, np.inf
+    return Lists(keys, floors)
 
 # %% ../../nbs/api/engines/topk.ipynb #a406a5ae
 @helper
@@ -187,21 +185,25 @@ POSITIVE = float(np.finfo(np.float32).tiny)  # a floor that lets in every score 
 
 
 @kernel
-def _fill(lists: Lists, rules: Rules, candidates: np.ndarray, listed_for: np.ndarray) -> None:
-    for row in range(len(lists.keys)):
-        heap = lists.keys[row]
-        if heap[0] == EMPTY:
-            for key in heap:
+def _fill(keys: np.ndarray, rules: Rules, open_places: np.ndarray, closed_for: np.ndarray) -> None:
+    for row in range(len(keys)):
+        if keys[row, 0] == EMPTY:
+            for key in keys[row]:
                 if key != EMPTY:
-                    listed_for[rules.popular[~key & LAST_PLACE]] = row
-            for item in candidates:
-                if listed_for[item] != row:
-                    _offer(lists, rules, row, item, np.float32(0))
-                if heap[0] != EMPTY:
-                    break
+                    closed_for[~key & LAST_PLACE] = row
+            for entry in entries(rules.excluded, row):
+                closed_for[rules.places[rules.excluded.columns[entry]]] = row
+            at = 0
+            for slot in range(rules.k - 1, -1, -1):
+                while at < len(open_places) and closed_for[open_places[at]] == row:
+                    at += 1
+                if keys[row, slot] == EMPTY and at < len(open_places):
+                    keys[row, slot], at = key_of(np.int32(0), open_places[at]), at + 1
 
 
 def fill_with_popular(lists: Lists, rules: Rules) -> None:
-    "Top up short lists with the most popular items, at score 0."
-    if (lists.keys[:, 0] == EMPTY).any():
-        _fill(lists, rules, rules.popular[rules.allowed[rules.popular]], np.full(len(rules.popular), -1))
+    "Top up short lists with the most popular items, at score 0. They are then no longer heaps, so this comes last."
+    if lists.keys[:, 0].min(initial=0) == EMPTY:
+        _fill(
+            lists.keys, rules, np.flatnonzero(rules.allowed[rules.popular]), np.full(len(rules.popular), -1)
+        )

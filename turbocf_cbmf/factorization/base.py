@@ -8,22 +8,23 @@ __all__ = ['Trainer', 'Learned', 'RatingModel', 'Factorization', 'Epoch', 'train
 # %% ../../nbs/api/factorization/base.ipynb #1eca33c3
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ..checks import check_count
-from ..data.cleaning import pair_keys
-from ..data.interactions import Interactions, likes
+from ..data.interactions import Interactions, likes, with_ids
+from ..data.joining import places_among
 from ..engines.limits import require_memory
-from ..engines.threads import Threads, slices
+from ..engines.products import Rows, as_rows
+from ..engines.threads import ONE_THREAD, Threads, slices
 from ..engines.topk import Rules
-from .factors import Factors, Predictor, rmse, top_predictions
-from .fold_in import Spread, along, moves, shares, spread_of
+from .factors import Factors, rmse, top_predictions
+from .fold_in import Spread, along, directions_of, moves, moves_of_some, shares
 from .ratings import Ratings, hold_out
-from .vectors import MAX_RANK
+from .vectors import MAX_RANK, as_block, by_vector
 from ..models.base import Recommender
 from ..models.catalogue import Catalogue
 
@@ -60,7 +61,9 @@ class RatingModel(Recommender):
         self.catalogue_ = Catalogue(data, likes(data))
         self.ratings_ = Ratings(self.catalogue_.rated, data.n_items)
         self.mean_ = float(self.ratings_.values.mean(dtype=np.float64))
-        self.spreads_: dict[str, Spread] = {}
+        # How far to distrust one rating: less than the real noise, since fitted rows are closer than people are.
+        self.noise_ = 0.4 * float(self.ratings_.values[:: 1 + len(data) // 5000].var(dtype=float)) or 1.0
+        self.derived_: dict[str, Any] = {}
 
     def _fit(self, data: Interactions, threads: Threads) -> None:
         self._count(data)
@@ -77,78 +80,78 @@ class RatingModel(Recommender):
         for predictor in filter(None, self.learned_[:2]):
             predictor.check(data.n_users, data.n_items)
 
-    def _spread(self, side: str) -> Spread:
-        whole = self.learned_.predictor.whole
-        if side not in self.spreads_:
-            self.spreads_[side] = spread_of(*[whole.users, whole.items][:: 1 if side == "users" else -1])
-        return self.spreads_[side]
+    def _once(self, name: str, make: Callable[[], Any]) -> Any:
+        "What follows from the factors is worked out when first needed, and kept."
+        if name not in self.derived_:
+            self.derived_[name] = make()
+        return self.derived_[name]
+
+    def _directions(self, side: str) -> np.ndarray:
+        return self._once(side, lambda: directions_of(getattr(self.learned_.predictor.whole, side)))
 
     @property
-    def _noise(self) -> float:
-        "How far to distrust one rating. It is under the real noise, since fitted rows are closer together than people are."
-        return 0.4 * float(self.ratings_.values[:: 1 + len(self.ratings_) // 5000].var(dtype=float)) or 1.0
+    def _spread(self) -> Spread:
+        return self._once(
+            "spread", lambda: along(self._directions("users"), self.learned_.predictor.whole.items)
+        )
 
     def _meet(self, newcomers: Interactions) -> None:
-        if newcomers.ratings is None:  # a bare like stands for a high rating
-            newcomers = replace(
-                newcomers,
-                ratings=np.full(len(newcomers), min(self.range_[1], self.mean_ + 2 * self._noise**0.5)),
-            )
-        catalogue, spread, noise = (
-            self.catalogue_.for_newcomers(newcomers, likes(newcomers)),
-            self._spread("users"),
-            self._noise,
+        self.catalogue_ = self.catalogue_.for_newcomers(newcomers, likes(newcomers))
+        rated, whole = self.catalogue_.rated, self.learned_.predictor.whole
+        self.ratings_ = Ratings(rated, newcomers.n_items)
+        high = min(self.range_[1], self.mean_ + 2 * self.noise_**0.5)  # what a bare like stands for
+        start = Factors(whole.mean, whole.users[-1:].repeat(newcomers.n_users + 1, 0), whole.items)
+        residuals = (high if newcomers.ratings is None else rated.values) - start.at(
+            newcomers.user_codes, newcomers.item_codes
         )
-        self.catalogue_, self.ratings_ = catalogue, Ratings(catalogue.rated, newcomers.n_items)
-        whole = self.learned_.predictor.whole
-        start = Factors(whole.mean, np.repeat(whole.users[-1:], newcomers.n_users + 1, axis=0), whole.items)
-        start.users[:-1] += moves(spread, _residuals(start, self.ratings_).by_user, noise, Threads(1))
+        start.users[:-1] += moves(self._spread, Rows(*rated[:2], residuals), self.noise_, ONE_THREAD)
         self.learned_ = Learned(start, None, {})
 
     def _update(self, merged: Interactions, more: Interactions, threads: Threads) -> None:
         "Old ratings are taken as fitted already: they hold a row in place, and only the new ones pull at it."
-        old, spreads = (self.users_, self.items_), {side: self._spread(side) for side in ("users", "items")}
-        users, items = (
+        directions = {side: self._directions(side) for side in ("users", "items")}
+        old_codes = [
             np.append(known.get_indexer(ids), -1)
-            for known, ids in zip(old, (merged.users, merged.items), strict=True)
-        )
-        predictor, variance = (part and part.renumbered(users, items) for part in self.learned_[:2])
+            for known, ids in [(self.users_, merged.users), (self.items_, merged.items)]
+        ]
+        predictor, variance = (part and part.renumbered(*old_codes) for part in self.learned_[:2])
         self._count(merged)
-        whole, keys = predictor.whole, pair_keys(self.ratings_.users, self.ratings_.items)
-        fresh = pair_keys(
-            merged.users.get_indexer(more.users)[more.user_codes],
-            merged.items.get_indexer(more.items)[more.item_codes],
+        more, whole = with_ids(more, merged.users, merged.items).in_order, predictor.whole
+        fresh, pulls = (
+            places_among(merged, more),
+            self.ratings_.with_values(np.zeros(len(merged), np.float32)),
         )
-        at = np.searchsorted(keys, fresh)
-        for side, rows, other in [("users", whole.users, whole.items), ("items", whole.items, whole.users)]:
-            residuals = np.zeros(len(keys), np.float32)
-            residuals[at] = self.ratings_.values[at] - predictor.at(
-                self.ratings_.users[at], self.ratings_.items[at]
+        for side, codes, other in [
+            ("users", more.user_codes, whole.items),
+            ("items", more.item_codes, whole.users),
+        ]:
+            pulls.values[fresh] = self.ratings_.values[fresh] - predictor.at(more.user_codes, more.item_codes)
+            pulled, rows = np.flatnonzero(np.bincount(codes)), getattr(whole, side)
+            residuals = (
+                pulls.by_user.take(pulled)
+                if side == "users"
+                else as_rows(pulls.by_user.to_sparse(merged.n_items)[:, pulled].T)
             )
-            pulls = self.ratings_.with_values(residuals)
-            spread = along(spreads[side].directions, other)
-            rows[:-1] += moves(
-                spread, pulls.by_user if side == "users" else pulls.by_item, self._noise, threads
-            )
-            if getattr(self, "non_negative", False):
-                np.maximum(rows, 0, out=rows)
+            moved = rows[pulled] + moves_of_some(directions[side], other, residuals, self.noise_, threads)
+            rows[pulled] = np.maximum(moved, 0) if getattr(self, "non_negative", False) else moved
         self.learned_ = Learned(predictor, variance, self.learned_.history)
 
     def _item_vectors(self) -> np.ndarray:
         return self.learned_.predictor.whole.items[:, 2:]
 
     def _similar(self, items: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
+        return top_predictions(self._once("cosines", self._cosines), items, rules, threads)
+
+    def _cosines(self) -> Factors:
         vectors = self._item_vectors()
         vectors = (vectors - vectors[-1]) * np.append(self.ratings_.counts[1] > 0, False)[:, None]
-        units = np.ascontiguousarray(
-            vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-20))
-        )
-        return top_predictions(Factors(0.0, units, units), items, rules, threads)
+        units = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-20))
+        return Factors(0.0, *[by_vector(as_block(units), len(units))] * 2)
 
     def _contributions(self, user: int, item: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
         _, rated, values = self.ratings_.by_user.take(np.array([user]))
         residuals = values - self.learned_.predictor.at(np.full(len(rated), -1), rated)
-        return rated, shares(self._spread("users"), rated, residuals, item, self._noise)
+        return rated, shares(self._spread, rated, residuals, item, self.noise_)
 
     def predict(self, pairs: Any, return_std: bool = False, unknown: str = "fallback") -> Any:
         """The predicted rating of each pair, in the order given, within the range of the training ratings.
@@ -186,7 +189,8 @@ class RatingModel(Recommender):
         return top_predictions(self.learned_.predictor, users, rules, threads)
 
     def _is_fallback(self, users: np.ndarray, counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return np.repeat((users < 0) | (self.ratings_.counts[0][users] == 0), counts)
+        starts = self.ratings_.by_user.starts
+        return (starts[users + 1] <= starts[users]).repeat(counts)  # true of the code -1 too
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -201,10 +205,6 @@ class RatingModel(Recommender):
             "ratings": "{:g} to {:g}".format(*self.range_),
             "epochs": f"{len(errors)}, training RMSE {errors[-1]:.3g}",
         }
-
-
-def _residuals(predictor: Predictor, ratings: Ratings) -> Ratings:
-    return ratings.with_values(ratings.values - predictor.at(ratings.users, ratings.items))
 
 # %% ../../nbs/api/factorization/base.ipynb #432cf163
 @dataclass(eq=False, repr=False)

@@ -30,10 +30,7 @@ def sweeps_of(
     streams = np.random.default_rng(seed).spawn(2)
     users = Side(ratings.by_user, ratings.by_item, rank + 1, 8.0, streams[0])
     items = Side(ratings.by_item, ratings.by_user, rank + 1, 15.0, streams[1])
-    precision, threads = (
-        1.5,
-        threads if len(ratings) > 10_000 else Threads(1),
-    )  # or handing over costs more than it saves
+    precision, threads = 1.5, threads.for_work(200 * len(ratings))
     for sweep in count():
         overshoot = 0.8 if sweep >= settled else 0.0
         users.draw_vectors(items, precision, overshoot, threads)

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..engines.lanes import WIDTH, new_block
-from ..engines.products import add_products
+from ..engines.products import add_products, up_to
 from ..engines.threads import Threads, kernel, per_thread, slices
 from ..engines.topk import Rules, new_lists, offer_block
 from .ratings import Ratings
@@ -48,7 +48,7 @@ class Factors:
 
     def renumbered(self, users: np.ndarray, items: np.ndarray) -> "Factors":
         "Factors whose rows are those of the given codes. Both lists must end in -1, for the newcomer."
-        return Factors(self.mean, self.users[users], self.items[items])
+        return Factors(self.mean, self.users.take(users, 0), self.items.take(items, 0))
 
     def check(self, n_users: int, n_items: int) -> None:
         width = self.users.shape[1]
@@ -59,7 +59,7 @@ class Factors:
 
     def add_scores(self, users: np.ndarray, out: np.ndarray) -> None:
         "Add to the block `out` every item's prediction, with a lane for each of `users`."
-        add_products(self.items[:-1], np.arange(len(out)), self.users[users], self.mean, out)
+        add_products(self.items[:-1], up_to(len(out)), self.users.take(users, 0), self.mean, out)
 
 
 def make_factors(ratings: Ratings, mean: float, scale: float, biases: Any, factors: Any) -> Factors:
@@ -101,7 +101,7 @@ class Predictor(Protocol):
 
 def top_predictions(predictor: Predictor, users: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
     "The keys of each user's highest predictions."
-    lists, items, width = new_lists(rules), np.arange(len(rules.popular)), WIDTH if len(users) > 2 else 1
+    lists, items, width = new_lists(rules), up_to(len(rules.popular)), WIDTH if len(users) > 2 else 1
     own_block: Callable[[], np.ndarray] = per_thread(lambda: new_block(len(items), width))
 
     def offer(rows: slice) -> None:
@@ -110,7 +110,7 @@ def top_predictions(predictor: Predictor, users: np.ndarray, rules: Rules, threa
         predictor.add_scores(users[rows], scores)
         offer_block(lists, rules, rows, items, scores)
 
-    threads.map(offer, slices(len(users), width), "Recommending")
+    threads.for_work(30 * len(users) * len(items)).map(offer, slices(len(users), width), "Recommending")
     return lists.keys
 
 

@@ -111,4 +111,4 @@ class Side:
 
     def draw_precision(self, count: Any, squares: Any) -> Any:
         "The precision of normal numbers, from their count and their sum of squares, the prior's included."
-        return np.float32(self.random.gamma(count / 2, 2 / squares))
+        return np.float32(self.random.standard_gamma(count / 2, np.shape(squares)) * (2 / squares))

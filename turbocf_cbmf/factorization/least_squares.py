@@ -141,14 +141,18 @@ def solve_side(
     parts, n_rows = n_parts(size + 1), size + -size % 4
 
     def solve(rows: slice) -> None:
-        batch, gram = new_block(_BATCH * parts), new_block(n_rows * parts)
-        least = np.empty(size, np.float32)
+        scratch, least = new_block((_BATCH + n_rows) * parts), np.empty(size, np.float32)
+        batch, gram = scratch[n_rows * parts :], scratch[: n_rows * parts]
         _solve_rows(
             ratings, rows.start, rows.stop, problem, batch, gram, gram.reshape(n_rows, -1), least, out, errors
         )
 
-    work = ratings.starts + 60 * np.arange(len(out) + 1)
-    threads.map(solve, slices_by_work(work, np.clip(work[-1] / (2 * threads.count), 3e4, 1e6 / parts**2) + 1))
+    total = len(ratings.values) + 60 * len(out)
+    share = max(3e4, min(total / (2 * threads.count), 1e6 / parts**2)) + 1
+    if 0 < total <= share:
+        solve(slice(0, len(out)))
+    else:
+        threads.map(solve, slices_by_work(ratings.starts + 60 * np.arange(len(out) + 1), share))
     return errors[0], float(errors[1].sum(dtype=float))
 
 

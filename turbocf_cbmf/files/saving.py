@@ -70,6 +70,8 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype != object:
         arrays[name := f"array{len(arrays)}"] = value
         return typed("array", name)
+    if isinstance(value, np.ndarray) and set(map(type, value)) <= {str, type(None)}:
+        return value.tolist()
     if isinstance(value, list | tuple | np.ndarray):
         return [_pack(part, arrays) for part in value]
     if isinstance(value, dict):
@@ -90,7 +92,7 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def _unpack(packed: Any, arrays: Any) -> Any:
     if isinstance(packed, list):
-        return [_unpack(part, arrays) for part in packed]
+        return [part if isinstance(part, str) else _unpack(part, arrays) for part in packed]
     if not isinstance(packed, dict):
         return packed
     makers: dict[str, Any] = {kind.__name__: lambda parts, kind=kind: kind(**parts) for kind in _RECORDS}

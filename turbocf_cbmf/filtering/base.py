@@ -55,11 +55,8 @@ class GraphFilter(Recommender):
 
     def _meet(self, newcomers: Interactions) -> None:
         liked = likes(newcomers, None if newcomers.ratings is None else self.settings_["min_rating"])
-        rows = rows_by_user(newcomers.take(liked))
-        self.likes_ = (
-            rows if self.settings_.get("weighted") else rows._replace(values=np.ones_like(rows.values))
-        )
         self.catalogue_ = self.catalogue_.for_newcomers(newcomers, liked)
+        self.likes_ = _likes_by_user(self.catalogue_, self.settings_.get("weighted", False))
 
     def _similar(self, items: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
         return self.engine_.top(one_each(items), self.filter_, rules, threads)[0]
@@ -117,13 +114,17 @@ def count_likes(data: Interactions, min_rating: float | None, weighted: bool) ->
             raise ValueError(f"No rating reaches min_rating={min_rating:g}. Lower it.")
         warn("No rating is above 0, so nothing counts as a like. Pass min_rating=0 to count zeros.")
     catalogue = Catalogue(data, liked)
-    rows = catalogue.rated if liked.all() else rows_by_user(data.take(liked))
     which = "rated above 0" if min_rating is None else f"rated {min_rating:g} or more"
     sentence = f"all {len(data):,} rows" if liked.all() else f"the {liked.sum():,} rows {which}"
     sentence += " as likes, " + ("weighted by rating" if weighted else "each as 1")
     if data.ratings is not None and liked.any():
         sentence += f" (lowest rating {data.ratings[liked].min():g})"
     sentence += "" if liked.all() else f"; the other {(~liked).sum():,} only as seen"
-    if data.ratings is not None and not weighted:
-        rows = rows._replace(values=np.ones_like(rows.values))
-    return catalogue, rows, sentence
+    return catalogue, _likes_by_user(catalogue, weighted), sentence
+
+
+def _likes_by_user(catalogue: Catalogue, weighted: bool) -> Rows:
+    if catalogue.data.ratings is None:
+        return catalogue.rated
+    rows = catalogue.rated if catalogue.liked.all() else rows_by_user(catalogue.data.take(catalogue.liked))
+    return rows if weighted else rows._replace(values=np.ones_like(rows.values))

@@ -131,6 +131,9 @@ def _fitted(response: Response, order: int, lowest: float) -> Filter:
 
 
 def _heights(response: Response, frequencies: np.ndarray) -> np.ndarray:
+    if isinstance(response, SampledResponse | _LinearPlusStep):  # ours take whole arrays
+        return response(frequencies)
+
     def height(frequency: float) -> float:
         value = float(response(np.float64(frequency)))  # type: ignore[arg-type]
         if not np.isfinite(value):

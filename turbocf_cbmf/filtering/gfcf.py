@@ -25,11 +25,21 @@ from .graph import item_graph
 # %% ../../nbs/api/filtering/gfcf.ipynb #29b99e1d
 def top_eigenvectors(graph: Graph, rank: int, threads: Threads) -> np.ndarray:
     "The leading eigenvectors, as columns, of a graph with s = 1 and eigenvalues up to 1."
+    by_user = graph.likes.scaled(graph.user_scale, graph.item_scale)
+    by_item = by_user.transposed(len(graph.item_scale))
+    if by_item.n_rows <= 1.25 * by_user.n_rows:
+        return _decomposed(by_user, by_item, rank, threads)[1]
+    values, vectors = _decomposed(
+        by_item, by_user, rank, threads
+    )  # the users' graph is smaller, and has the same values
+    return by_item.to_sparse(by_user.n_rows) @ (vectors / np.sqrt(values).astype(np.float32))
+
+
+def _decomposed(by_user: Rows, by_item: Rows, rank: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
     from scipy.linalg import solve_triangular
 
-    n_items = len(graph.item_scale)
-    by_user = graph.likes.scaled(graph.user_scale, graph.item_scale)
-    by_item, size = by_user.transposed(n_items), min(n_items, rank + rank // 4 + 16)
+    n_items = by_item.n_rows
+    size = min(n_items, rank + rank // 4 + 16)
 
     def filtered(vectors: np.ndarray, cutoff: float | None) -> np.ndarray:
         parts = threads.map(
@@ -51,7 +61,8 @@ def top_eigenvectors(graph: Graph, rank: int, threads: Threads) -> np.ndarray:
             if np.abs(values - earlier)[-rank:].max() < 1e-5:
                 break
     vectors[by_item.lengths == 0] = 0  # so that an item with no likes scores exactly 0
-    return vectors[:, -rank:][:, values[-rank:] > 1e-6].astype(np.float32)
+    kept = np.flatnonzero(values > 1e-6)[-rank:]
+    return values[kept], vectors[:, kept].astype(np.float32)
 
 
 def _filter(by_user: Rows, by_item: Rows, vectors: np.ndarray, cutoff: float | None) -> np.ndarray:

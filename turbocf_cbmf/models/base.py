@@ -19,6 +19,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..checks import NotFittedError, check_count
+from ..data.frames import frame_of
 from ..data.ids import as_ids, look_up
 from ..data.interactions import Interactions, as_interactions, as_pairs, as_pandas
 from ..data.joining import joined
@@ -29,7 +30,16 @@ from ..engines.products import Rows, empty_rows, one_each
 from ..engines.threads import Threads, slices
 from ..engines.topk import Rules, fill_with_popular, new_lists, offer_pairs
 from ..files.writing import write_parquet
-from .catalogue import Catalogue, Lookup, finite, known_codes, newcomers, pair_rows, union
+from turbocf_cbmf.models.catalogue import (
+    Catalogue,
+    Lookup,
+    distinct_ids,
+    finite,
+    known_ids,
+    newcomers,
+    pair_rows,
+    union,
+)
 
 # %% ../../nbs/api/models/base.ipynb #d86759c8
 _RUNNING = ("n_jobs", "max_memory", "progress")  # settings that change no result
@@ -38,6 +48,11 @@ _RUNNING = ("n_jobs", "max_memory", "progress")  # settings that change no resul
 @dataclass(eq=False, repr=False)
 class Estimator(Summarised):
     "Settings that can be read, changed and shown."
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self).copy()
+        return twin
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         "The settings by name. With `deep`, also those of a model inside this one, as in `base__rank`."
@@ -120,7 +135,7 @@ class Recommender(Estimator, ABC):
         parse_memory(self.max_memory)
         fresh = replace(self)  # an error or Ctrl-C leaves this model as it was
         with self._threads() as threads:
-            fresh._fit(as_interactions(data), threads)
+            fresh._fit(as_interactions(data).in_order, threads)
         self.__dict__ = vars(fresh) | {"settings_": self._settings()}
         return self
 
@@ -144,7 +159,7 @@ class Recommender(Estimator, ABC):
 
     def _restored(self, data: Interactions) -> Self:
         with self._threads() as threads:
-            self._attach(data, threads)
+            self._attach(data.in_order, threads)
         self.settings_ = self._settings()
         return self
 
@@ -194,8 +209,8 @@ class Recommender(Estimator, ABC):
         """
         check_count("k", k)
         catalogue, lookup = self._catalogue, Lookup(unknown)
-        ids = self.users_ if users is None else _distinct_users(users)
-        codes = np.arange(len(ids)) if users is None else lookup.codes(self.users_, ids)
+        known = catalogue.data.users
+        ids, codes = (known, np.arange(len(known))) if users is None else lookup.distinct(known, users)
         seen = catalogue.seen_by(ids, codes) if exclude_seen else empty_rows(len(ids))
         rules, candidates = _rules(catalogue, ids, k, seen, allow, deny, lookup)
         lookup.report({"user": "given popular items", "item": "ignored"})
@@ -233,8 +248,7 @@ class Recommender(Estimator, ABC):
         the cosine between factors. An item with nothing like it gets no rows.
         """
         check_count("k", k)
-        ids, catalogue = as_ids(items, "item").unique(), self._catalogue
-        codes = known_codes(self.items_, ids)
+        catalogue, (ids, codes) = self._catalogue, known_ids(self.items_, items)
         with self._threads() as threads:
             keys = self._similar(codes, catalogue.rules(k, one_each(codes)), threads)
         return catalogue.to_frame(ids, keys, None, "source")
@@ -245,24 +259,19 @@ class Recommender(Estimator, ABC):
         For a graph filter the contributions add up to the score. For a rating model they are estimates of how far
         each of the user's ratings moves the prediction from what a stranger would get.
         """
-        (user,), (item,) = (
-            known_codes(self.users_, as_ids([user], "user")),
-            known_codes(self.items_, as_ids([item], "item")),
-        )
+        (user,), (item,) = known_ids(self.users_, [user])[1], known_ids(self.items_, [item])[1]
         with self._threads() as threads:
             items, parts = self._contributions(user, item, threads)
-        order, titles = np.argsort(-parts, kind="stable"), self._catalogue.data.titles
-        columns = {"item": self.items_.values[items[order]], "contribution": parts[order]}
-        return pd.DataFrame(
-            columns | ({} if titles is None else {"title": titles.array[items[order]]}), copy=False
-        )
+        order = np.argsort(-parts, kind="stable")
+        columns = {"item": self.items_.values.take(items[order]), "contribution": parts[order]}
+        return frame_of(columns | self._catalogue.titles_of(items[order]))
 
     def recommend_batches(
         self, users: Any = None, batch_size: int = 100_000, **options: Any
     ) -> Iterator[pd.DataFrame]:
         "Yield `recommend`'s frame for `batch_size` users at a time. `options` are `recommend`'s."
         check_count("batch_size", batch_size)
-        ids = self.users_ if users is None else _distinct_users(users)
+        ids = self.users_ if users is None else distinct_ids(users, "user")
         return (self.recommend(ids[part], **options) for part in slices(max(1, len(ids)), batch_size))
 
     def recommend_to_parquet(
@@ -293,8 +302,8 @@ class Recommender(Estimator, ABC):
         return codes
 
     def _top_or_popular(self, users: np.ndarray, rules: Rules, threads: Threads) -> np.ndarray:
-        known = np.flatnonzero(users >= 0)
-        if 0 < len(known) == len(users) and rules.allowed.any():
+        known = (users >= 0).nonzero()[0]
+        if 0 < len(known) == len(users) and rules.allowed[rules.allowed.argmax()]:
             return self._top_in_shards(users, rules, threads)
         lists = new_lists(rules)
         if len(known) and rules.allowed.any():
@@ -354,6 +363,8 @@ def _rules(
     catalogue: Catalogue, users: pd.Index, k: int, seen: Rows, allow: Any, deny: Any, lookup: Lookup
 ) -> tuple[Rules, Rows | None]:
     "The rules for these lists, and each user's candidates if they have their own."
+    if allow is None and deny is None:
+        return catalogue.rules(k, seen), None
     items = catalogue.data.items
     allow, deny = (
         None if given is None else _selection(given, users, items, lookup) for given in (allow, deny)
@@ -382,10 +393,3 @@ def _selection(given: Any, users: pd.Index, items: pd.Index, lookup: Lookup) -> 
             return np.bincount(codes[codes >= 0], minlength=len(items)) > 0
     pair_users, pair_items = as_pairs(given)
     return pair_rows(look_up(users, pair_users), lookup.codes(items, pair_items), (len(users), len(items)))
-
-
-def _distinct_users(users: Any) -> pd.Index:
-    if isinstance(users, pd.DataFrame | Interactions):
-        raise TypeError("users takes ids. Pass a column of the frame, or `data.users`.")
-    ids = as_ids(users, "user")
-    return ids.unique() if len(ids) > 1 else ids
