@@ -5,6 +5,7 @@ LensKit joins if it is installed; it cannot share an environment with myFM.
 """
 
 import copy
+import subprocess
 import sys
 import tempfile
 import time
@@ -35,7 +36,13 @@ def graph_jobs(frame, data, _):
     }
     yield "TurboCF: frame to all lists", lambda: model.fit(frame).recommend(), rivals
     peer, history = peers.Neighbours(frame), data.items[:10].tolist()
-    yield "TurboCF: one list", partial(model.recommend, user), {"implicit": partial(peer.recommend_one, user)}
+    pruned = tc.TurboCF(neighbours=peers.NEIGHBOURS, device="cpu", progress=False).fit(data)
+    for name, each in {"one list": model, "one list, pruned as the peer is": pruned}.items():
+        yield (
+            f"TurboCF: {name}",
+            partial(each.recommend, user),
+            {"implicit": partial(peer.recommend_one, user)},
+        )
     yield (
         "TurboCF: recommend_for",
         partial(model.recommend_for, history),
@@ -94,6 +101,20 @@ def factor_jobs(frame, data, folder):
         yield f"MF: {name}", call, {"implicit": rival}
 
 
+def new_process_jobs(frame, _, folder):
+    """Python starts, imports, reads a file, fits and lists. Our kernels are in their cache."""
+    frame.to_csv(file := folder / "rows.csv", index=False)
+
+    def python(code):
+        return partial(subprocess.run, [sys.executable, "-W", "ignore", "-c", code, file], check=True)
+
+    ours = """
+import sys, turbocf_cbmf as tc
+tc.TurboCF(device="cpu", progress=False).fit(tc.read_interactions(sys.argv[1])).recommend()
+"""
+    yield "TurboCF: a new process", python(ours), {"similaripy": python(peers.SIMILARIPY_SCRIPT)}
+
+
 def at_best(call):
     """Some peers are faster when BLAS keeps to one thread."""
     with threadpool_limits(1, "blas"):
@@ -103,7 +124,7 @@ def at_best(call):
 
 def measure(shape, folder):
     data = tc.Interactions.from_frame(frame := SHAPES[shape]())
-    for jobs in (data_jobs, graph_jobs, fitting_jobs, factor_jobs):
+    for jobs in (data_jobs, graph_jobs, fitting_jobs, factor_jobs, new_process_jobs):
         for job, ours, rivals in jobs(frame, data, folder):
             ours()  # compile
             time.sleep(0.2)  # the peers' threads spin for a while after their work

@@ -18,6 +18,17 @@ HAS_LENSKIT = bool(find_spec("lenskit"))
 NEIGHBOURS = 100  # the peers keep this many links of each item; TurboCF keeps all
 
 
+SIMILARIPY_SCRIPT = f"""
+import sys, pandas as pd, scipy.sparse, similaripy
+frame = pd.read_csv(sys.argv[1])
+(rows, users), (columns, items) = pd.factorize(frame["user"]), pd.factorize(frame["item"])
+matrix = scipy.sparse.csr_matrix((frame["rating"].to_numpy("f4"), (rows, columns)))
+graph = similaripy.rp3beta(matrix.T, k={NEIGHBOURS}, verbose=False, format_output="csr")
+top = similaripy.dot_product(matrix, graph, k={K}, filter_cols=matrix, verbose=False)
+pd.DataFrame(dict(user=users[top.row], item=items[top.col], score=top.data))
+"""
+
+
 class Coded:
     """A frame as a sparse matrix and two vocabularies."""
 

@@ -27,7 +27,7 @@ def reading(folder):
     as_text = frame.assign(user="u" + frame["user"].astype(str), item="B00" + frame["item"].astype(str))
     for ids, table in {"numbers": frame, "text": as_text}.items():
         table.to_csv(path := folder / "rows.csv", index=False)
-        ours, theirs = (timed(partial(read, path))[0] for read in (tc.read_interactions, by_pandas))
+        ours, theirs = (timed(partial(read, path), 7)[0] for read in (tc.read_interactions, by_pandas))
         rows.append({"ids": ids, "read_interactions s": ours, "read_csv and factorize s": theirs})
     show("10M generated rows of CSV", rows)
 

@@ -96,6 +96,35 @@ def test_least_squares_and_gibbs_draws(rank, overshoot):
         assert errors[u] == pytest.approx((w * (targets - features @ draw) ** 2).sum() / weights[u], rel=1e-3)
 
 
+@pytest.mark.parametrize(("rank", "n_rated"), [(1, 0), (5, 1), (5, 4), (22, 18), (30, 9)])
+@pytest.mark.parametrize("overshoot", [0.0, 0.8])
+def test_draws_from_few_ratings_have_the_exact_mean_and_covariance(rank, n_rated, overshoot):
+    size = rank + 1
+    items, (old, mean, precisions) = vectors(size, 20, 3)
+    # A draw is linear in its two rows of noise, so each unit of noise in turn shows the whole map.
+    noise = np.eye(2 * size + 1, 2 * size, -1, dtype=np.float32).reshape(-1, size)
+    n_draws, targets, roots = len(noise) // 2, np.arange(1.0, n_rated + 1) / 5, np.sqrt(items[:, 0] + 1)
+    out, rated = np.tile(old, (n_draws, 1)), np.tile(np.pad(targets, (0, 20 - n_rated)), (n_draws, 1))
+    weights, means = np.full(n_draws, 2, np.float32), np.tile(mean, (n_draws, 1))
+    problem = Regression(
+        *features_of(items, roots),
+        weights,
+        means,
+        precisions + 1,
+        noise,
+        np.arange(1, len(noise), 2),
+        overshoot,
+    )
+    solve_side(as_rows(sparse.csr_array(rated)), problem, out, Threads(1))
+    features, w = np.column_stack([items[:n_rated, :-1], np.ones(n_rated)]), 2 * roots[:n_rated] ** 2
+    A = np.diag(precisions + 1) + features.T @ (w[:, None] * features)
+    solution = np.linalg.solve(
+        A, (precisions + 1) * mean + features.T @ (w * (targets - items[:n_rated, -1]))
+    )
+    assert_close(out[0], solution + overshoot * (solution - old), 5e-4)
+    assert_close((out[1:] - out[0]).T @ (out[1:] - out[0]), (1 - overshoot**2) * np.linalg.inv(A), 5e-4)
+
+
 @any_rank
 def test_link_draws(rank):
     residuals, y, noise, (precision, link_precision) = vectors(rank, 12, 200, 200, 2)

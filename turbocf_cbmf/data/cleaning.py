@@ -86,13 +86,13 @@ def sorting_order(keys: np.ndarray) -> np.ndarray:
     return numbered
 
 
-def latest_rows(keys: np.ndarray, times: np.ndarray | None) -> np.ndarray:
-    "A mask that keeps one row for each key."
-    latest = np.ones(len(keys), bool)
-    ordered = np.sort(keys)
+def latest_rows(users: np.ndarray, items: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+    "A mask that keeps one row for each pair of codes."
+    latest, ordered = np.ones(len(users), bool), pair_keys(users, items)
+    ordered.sort()
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if len(repeated):
-        rivals = pd.Series(keys)[lambda all_keys: all_keys.isin(repeated)]
+        rivals = pd.Series(pair_keys(users, items))[lambda all_keys: all_keys.isin(repeated)]
         if times is not None:
             by_time = pd.Series(times)[rivals.index].sort_values(kind="stable", na_position="first")
             rivals = rivals[by_time.index]

@@ -42,13 +42,15 @@ def encode(column: pd.Series, kind: str) -> tuple[np.ndarray, pd.Index]:
     "The code of each id in `column`, and the vocabulary."
     codes, distinct = _factorize(column)
     ids = as_ids(distinct, kind)
+    if ids.dtype.kind in "iu" and ids.is_monotonic_increasing:
+        return codes.astype(np.int32), ids
     written = np.arange(len(ids))
     if _family(ids) != "numbers":
         written = np.flatnonzero(ids.astype(str).str.strip() != "")
     places, vocabulary = pd.factorize(as_ids(ids[written], kind), sort=True)
     recode = np.full(len(ids) + 1, -1, np.int32)  # the extra entry answers for code -1
     recode[written] = places
-    return recode.take(codes), vocabulary.rename(kind)
+    return recode[codes], vocabulary.rename(kind)
 
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, Any]:
@@ -58,16 +60,16 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, Any]:
     elif (
         column.dtype in (np.int32, np.int64)
         and len(column)
-        and 0 <= column.min() <= (top := column.max()) < 4 * len(column)
+        and 0 <= column.to_numpy().min() <= (top := column.to_numpy().max()) < 4 * len(column)
     ):
-        codes, ids = column.to_numpy(), pd.RangeIndex(top + 1)
+        codes, ids = column.to_numpy(), np.arange(top + 1)
     else:
         return pd.factorize(column)
     used = np.zeros(len(ids) + 1, bool)
     used[codes] = True
     if used[:-1].all():
         return codes, ids
-    return np.append(used[:-1].cumsum() - 1, -1).astype(np.int32).take(codes), ids[used[:-1]]
+    return np.append(used[:-1].cumsum() - 1, -1).astype(np.int32)[codes], ids[used[:-1]]
 
 
 def _family(ids: pd.Index) -> str:

@@ -238,11 +238,11 @@ def cleaned(data: Interactions, row_labels: pd.Index, repeats: str = "latest") -
             "; ".join(["There are no rows to learn from: give at least one user-item pair", *notes]) + "."
         )
     data = data.take(usable) if notes else data
-    latest = latest_rows(keys := pair_keys(data.user_codes, data.item_codes), data.times)
+    latest = latest_rows(data.user_codes, data.item_codes, data.times)
     if repeats != "latest":
         totals = (
             pd.Series(np.ones(len(data)) if repeats == "count" else data.ratings)
-            .groupby(keys)
+            .groupby(pair_keys(data.user_codes, data.item_codes))
             .transform("sum")
         )
         data = replace(data, ratings=totals.to_numpy())

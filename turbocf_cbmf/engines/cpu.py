@@ -86,7 +86,7 @@ class CpuEngine:
         ]
 
         def offer(output: int, users: slice, scores: np.ndarray) -> None:
-            if scores.ndim == 1:
+            if scores.ndim == 1 or queue is None:
                 return offer_block(lists[output], rules, users, self.layout.items, scores)
             held = histories.columns[histories.starts[users.start] : histories.starts[users.stop]]
             # Start among the users' own items, and the floors rise early.

@@ -118,7 +118,10 @@ class CpuPasses:
             weights *= self.signal_scale[columns[held]]
         if self.width == 1:
             return columns[held], weights
-        items, rows = np.unique(columns[held], return_inverse=True)
+        if len(weights) >= self.n_items:
+            items, rows = up_to(self.n_items, np.uint32), columns[held]
+        else:
+            items, rows = np.unique(columns[held], return_inverse=True)
         signals = new_block(len(items), self.width)
         signals[rows, np.repeat(np.arange(self.histories.n_rows), self.lengths)] = weights
         return items, signals

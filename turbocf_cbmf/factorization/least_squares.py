@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engines.lanes import WIDTH, load, new_block, store, zeros
+from ..engines.lanes import WIDTH, lane_sum, load, new_block, store, zeros
 from ..engines.products import Rows, entries
 from ..engines.threads import Threads, helper, kernel, slices_by_work
 from .vectors import as_block, dot, n_parts
@@ -30,7 +30,7 @@ class Regression(NamedTuple):
     overshoot: float = 0.0  # the share of the way that a draw goes past the solution, from the old vector
 
 # %% ../../nbs/api/factorization/least_squares.ipynb #ad4807f2
-_BATCH = 128
+_BATCH, _FEW = 128, 18
 
 
 @helper
@@ -82,7 +82,42 @@ def _solve(
         for row in range(column):
             x[row] -= matrix[row, column] * solved
 
-# %% ../../nbs/api/factorization/least_squares.ipynb #c9a61a23
+# %% ../../nbs/api/factorization/least_squares.ipynb #7fa5a020
+@helper
+def _solve_by_few(
+    batch: np.ndarray,
+    count: int,
+    size: int,
+    gains: np.ndarray,
+    problem: Regression,
+    row: int,
+    spread: float,
+    x: np.ndarray,
+) -> None:
+    "For vectors of one part. `gains` is scratch: a row for each k, then one for the variances and one for x."
+    weight, pick, last = problem.weights[row], problem.picks[row], len(gains) - 1
+    start_noise, target_noise = problem.noise[pick], problem.noise[pick - 1]
+    store(gains, last - 1, zeros(gains))
+    store(gains, last, zeros(gains))
+    for k in range(size):
+        gains[last - 1, k] = variance = weight / problem.prior_precisions[k]
+        gains[last, k] = problem.prior_means[row, k] + np.sqrt(variance) * spread * start_noise[k]
+    vector = load(gains, last)
+    for rating in range(count):
+        features = load(batch, rating)
+        gain = load(gains, last - 1) * features
+        for earlier in range(rating):
+            gain -= load(gains, earlier) * lane_sum(load(gains, earlier) * features)
+        share = np.float32(1) / (max(lane_sum(gain * features), np.float32(0)) + np.float32(1))
+        vector += gain * (
+            share * (batch[rating, size] + spread * target_noise[rating] - lane_sum(vector * features))
+        )
+        store(gains, rating, gain * np.sqrt(share))
+    store(gains, last, vector)
+    for k in range(size):
+        x[k] = gains[last, k]
+
+# %% ../../nbs/api/factorization/least_squares.ipynb #de5643c8
 @kernel
 def _solve_rows(
     ratings: Rows,
@@ -99,7 +134,8 @@ def _solve_rows(
     size, parts = out.shape[1], matrix.shape[1] // WIDTH
     for row in range(first, last):
         start, end = ratings.starts[row], ratings.starts[row + 1]
-        for at in range(len(gram)):
+        few = parts == 1 and end - start <= min(size - 2, _FEW)
+        for at in range(0 if few else len(gram)):
             store(gram, at, zeros(gram))
         for begin in range(start, end, _BATCH):
             count = min(_BATCH, end - begin)
@@ -111,15 +147,18 @@ def _solve_rows(
                     other
                 ]
                 batch[np.uint64(rating * parts + size // WIDTH), np.uint64(size % WIDTH)] = target
-            _add_gram(batch, count, size, parts, gram)
-        weight = problem.weights[row]  # dividing the prior by it spares a pass over the matrix
-        for k in range(size):
-            least[k] = problem.prior_precisions[k] / weight
-            matrix[k, k] += least[k]
-            matrix[k, size] += least[k] * problem.prior_means[row, k]
-        overshoot = np.float32(problem.overshoot)
+            if not few:
+                _add_gram(batch, count, size, parts, gram)
+        weight, overshoot = problem.weights[row], np.float32(problem.overshoot)
         spread = np.sqrt((1 - overshoot) / (1 + overshoot) / weight)
-        _solve(gram, matrix, size, least, problem.noise[problem.picks[row]], spread, least)
+        if few:
+            _solve_by_few(batch, end - start, size, gram, problem, row, np.float32(spread), least)
+        else:
+            for k in range(size):  # dividing the prior by the weight spares a pass over the matrix
+                least[k] = problem.prior_precisions[k] / weight
+                matrix[k, k] += least[k]
+                matrix[k, size] += least[k] * problem.prior_means[row, k]
+            _solve(gram, matrix, size, least, problem.noise[problem.picks[row]], spread, least)
         batch[:parts] = 0
         for k in range(size):
             batch[k // WIDTH, k % WIDTH] = out[row, k] = least[k] + overshoot * (least[k] - out[row, k])

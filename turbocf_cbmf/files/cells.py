@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..engines.threads import slices
+
 # %% ../../nbs/api/files/cells.ipynb #06c49ce1
 def read_ids(texts: pd.Series, kind: str) -> pd.Series:
     written = texts[texts != ""]
@@ -22,8 +24,9 @@ def read_ids(texts: pd.Series, kind: str) -> pd.Series:
         )
     if len(written) and written.str.fullmatch(r"(0|-?[1-9]\d{0,14})\.0").all():
         written = written.str.removesuffix(".0")
-    if len(written) and written.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-        return written.astype("int64[pyarrow]").astype("Int64").reindex(texts.index)
+    if len(written) and written.str.fullmatch(r"0|-?[1-9][0-9]{0,18}").all():
+        with suppress(ValueError, OverflowError):  # past 64 bits
+            return written.astype("int64[pyarrow]").astype("Int64").reindex(texts.index)
     return texts
 
 # %% ../../nbs/api/files/cells.ipynb #737b1042
@@ -85,6 +88,14 @@ def _plain_numbers(column: Any) -> bool:
     return not len(suspects) or pc.all(pc.equal(suspects, "0")).as_py()
 
 
+def _cast(column: Any, kind: Any) -> np.ndarray:
+    "A piece at a time, since fresh memory costs as much as the cast."
+    out = np.empty(len(column), column.slice(0, 1).cast(kind).to_numpy().dtype)
+    for part in slices(len(out), 2**17):
+        out[part] = column[part].cast(kind).to_numpy()
+    return out
+
+
 def read_column(column: Any, role: str, decimal: str | None, dayfirst: bool | None) -> Any:
     "An Arrow column of text, as values for `role`."
     import pyarrow as pa
@@ -97,7 +108,7 @@ def read_column(column: Any, role: str, decimal: str | None, dayfirst: bool | No
         with suppress(pa.ArrowInvalid):  # the usual forms, which need not be made distinct first
             column.slice(0, 100).cast(kind)
             if role in ("time", "rating") or _plain_numbers(column):
-                return column.cast(kind).to_numpy()
+                return _cast(column, kind)
     encoded = column.dictionary_encode().combine_chunks()
     texts, codes = encoded.dictionary.to_pandas().astype("string").str.strip(), encoded.indices.to_numpy()
     if role in ("user", "item", "title"):
