@@ -10,6 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from itertools import pairwise
 from time import perf_counter
@@ -26,11 +27,13 @@ def kernel(function: Any = None, *, reorder: bool = False) -> Any:
     "Compile `function` with Numba. With `reorder`, it may regroup sums to vectorise them."
     if function is None:
         return partial(kernel, reorder=reorder)
-    in_package = (
-        function.__module__ != "__main__"
-    )  # a notebook cell's cache would outlive edits to other cells
+    in_package = function.__module__ != "__main__"  # a cell's cache would outlive edits to other cells
     options = _OPTIONS | ({"fastmath": {"contract", "reassoc"}} if reorder else {})
-    return numba.njit(function, nogil=True, cache=in_package, no_cfunc_wrapper=True, **options)
+    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **options)
+    if in_package and compiled is not function:
+        with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
+            compiled.enable_caching()
+    return compiled
 
 
 def helper(function: Callable[..., Any]) -> Any:
