@@ -21,7 +21,6 @@ def large():
     models = {
         "FilterBank()": tc.FilterBank(device="cpu"),
         "FilterBank(passes=3)": tc.FilterBank(3, device="cpu"),
-        "GFCF()": tc.GFCF(device="cpu"),
         "TurboCF()": tc.TurboCF(device="cpu"),
         "Popularity()": tc.Popularity(),
     }

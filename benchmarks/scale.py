@@ -28,6 +28,12 @@ def likes_of(name):
     return sparse.hstack([likes, sparse.csr_array(np.ones((30_000, 1)))], "csr")
 
 
+def adds_for_lists(likes):
+    """Each like adds its item's row of the graph to a user's scores. Estimated from 500 likes."""
+    items = np.random.default_rng(0).choice(likes.indices, 500)
+    return (likes[:, items].T @ likes).nnz / 500 * likes.nnz
+
+
 def ours(name, settings, n_users=None):
     likes, model = likes_of(name), tc.TurboCF(0.5, **settings, device="cpu", progress=False)
     model.fit(generate(3000, 3000)).recommend()  # compile
@@ -38,6 +44,7 @@ def ours(name, settings, n_users=None):
         "data": name,
         "rows": len(data),
         "products M": products / 1e6,
+        "adds G": adds_for_lists(likes) / 1e9,
         "who": settings,
         "users": n_users or "all",
         "s": seconds,

@@ -23,10 +23,12 @@ def test_blocks_are_the_base_fitted_on_each_community_alone():
 @pytest.mark.parametrize("mode", ["blend", "blocks"])
 def test_the_workers_change_nothing(mode):
     model = tc.CBMF(tc.BayesianMF(8, 20), mode=mode, n_jobs=1)
-    expected = model.fit(TRAIN).score(TEST)
-    assert np.array_equal(model.set_params(n_jobs=3).fit(TRAIN).score(TEST), expected)
+    train, test = tc.split(generate(1500, 400, 35, n_tastes=4))  # enough to be worth the workers
+    expected = model.fit(train).score(test)
+    assert model.report()["ratings"].sum() > 25_000
+    assert np.array_equal(model.set_params(n_jobs=3).fit(train).score(test), expected)
     with joblib.parallel_config("loky"):
-        assert np.array_equal(model.set_params(n_jobs=2).fit(TRAIN).score(TEST), expected)
+        assert np.array_equal(model.set_params(n_jobs=2).fit(train).score(test), expected)
 
 
 @pytest.mark.parametrize("mode", ["blend", "blocks"])

@@ -106,9 +106,7 @@ def _write(frame: pd.DataFrame, output: Path | None) -> None:
         )
 
     if output is None:
-        shown = each_text(
-            lambda text: re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-        )  # no commands to the terminal
+        shown = each_text(lambda text: re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))  # no terminal commands
         return print(shown.to_string(index=False, float_format="{:.4g}".format))
     check_choice("The output's ending", output.suffix.lower(), [".csv", ".parquet"])
     if output.suffix.lower() == ".parquet":

@@ -44,9 +44,7 @@ def supported_weights(terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     while len(kept) and residuals.any():
         inverse = np.linalg.pinv(gram[np.ix_(kept, kept)])
         fitted = inverse @ moments[kept]
-        influence = np.einsum(
-            "ik,kj->ij", inverse, terms[kept] * residuals
-        )  # errors differ from rating to rating
+        influence = np.einsum("ik,kj->ij", inverse, terms[kept] * residuals)  # errors vary by rating
         evidence = fitted / np.sqrt(np.square(influence).sum(1) + 1e-30)
         if evidence.min() > 2:
             weights[kept] = np.minimum(fitted * (1 - evidence**-2), 1)

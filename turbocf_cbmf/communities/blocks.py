@@ -67,6 +67,7 @@ def fit_blocks(base: Factorization, blocks: list[Block], n_jobs: int, progress: 
         [_side_by_side(blocks[n_alone:])] if blocks[n_alone:] else []
     )
     order = np.argsort([-len(ratings) for ratings in tasks], kind="stable")
+    n_jobs = n_jobs if sum(map(len, tasks)) > 20_000 else 1  # joblib's workers take 10 ms to report back
     workers = Parallel(-1 if on_cluster() else n_jobs, prefer="threads", return_as="generator", batch_size=1)
     results = workers([delayed(_fit_block)(base, tasks[number]) for number in order])
     results = list(tracked(results, len(tasks), "Communities" if progress else None))

@@ -80,10 +80,8 @@ def settle(
     total, labels, tally = degrees.sum(), labels.astype(np.uint32), new_tally(graph.n_rows, np.float32)
     volumes, leads = np.bincount(labels, degrees, graph.n_rows), np.zeros(graph.n_rows, np.float32)
     order = np.argsort(degrees * (1 + 1e-3 * random.random(len(degrees)))).astype(np.uint32)
-    gain, tolerance = (
-        np.inf,
-        np.clip(len(graph.values) * 3e-10, 1e-7, 1e-4),
-    )  # on a small graph, passes cost nothing
+    # On a small graph passes cost nothing, so go on for longer.
+    gain, tolerance = np.inf, np.clip(len(graph.values) * 3e-10, 1e-7, 1e-4)
     while 2 * gain / total > tolerance:
         gain = _move_nodes(graph, degrees, order, resolution / total, labels, volumes, leads, tally)
     return (np.cumsum(np.bincount(labels) > 0) - 1).astype(np.uint32)[labels]

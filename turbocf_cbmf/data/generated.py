@@ -15,34 +15,8 @@ from .interactions import Interactions
 
 # %% ../../nbs/api/data/generated.ipynb #daea8dfb
 _GENRES = ["Mystery", "Space", "Cookery", "History", "Romance", "Travel", "Fantasy", "Nature"]
-_ADJECTIVES = [
-    "Silent",
-    "Golden",
-    "Lost",
-    "Winter",
-    "Hidden",
-    "Last",
-    "Crimson",
-    "Distant",
-    "Little",
-    "Endless",
-    "Paper",
-]
-_NOUNS = [
-    "Harbour",
-    "Garden",
-    "Letter",
-    "Road",
-    "Island",
-    "Lantern",
-    "River",
-    "Orchard",
-    "Tower",
-    "Map",
-    "Bridge",
-    "Feast",
-    "Clock",
-]
+_ADJECTIVES = "Silent Golden Lost Winter Hidden Last Crimson Distant Little Endless Paper".split()  # noqa: SIM905
+_NOUNS = "Harbour Garden Letter Road Island Lantern River Orchard Tower Map Bridge Feast Clock".split()  # noqa: SIM905
 
 
 def _title(item: int, n_tastes: int) -> str:

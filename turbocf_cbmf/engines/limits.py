@@ -23,13 +23,11 @@ def free_memory() -> float:
     ]:
         files = [Path("/sys/fs/cgroup", name) for name in (limit, usage)]
         if all(file.exists() for file in files) and (most := files[0].read_text().strip()).isdigit():
-            used = min(
-                int(files[1].read_text()), psutil.Process().memory_info().rss
-            )  # the container's figure counts caches
+            # The container's own figure counts caches.
+            used = min(int(files[1].read_text()), psutil.Process().memory_info().rss)
             free = min(free, int(most) - used)
-    if (
-        hasattr(psutil, "RLIMIT_AS") and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0
-    ):  # `ulimit -v`
+    # A cap set by `ulimit -v`.
+    if hasattr(psutil, "RLIMIT_AS") and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
         free = min(free, cap - psutil.Process().memory_info().vms)
     return free
 

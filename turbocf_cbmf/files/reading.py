@@ -75,9 +75,8 @@ def _from_table(
     table = parse(text, separator, lines_before, len(names), sorted(set(places.values())))
     user, item = (table[str(places[role])] for role in ("user", "item"))
     lines: Any = pd.RangeIndex(lines_before + 1, lines_before + 1 + len(table))
-    for cells in [("", ""), (first[places["user"]], first[places["item"]])][
-        : 1 + header
-    ]:  # joined files repeat the header
+    blank, heading = ("", ""), (first[places["user"]], first[places["item"]])
+    for cells in [blank, heading] if header else [blank]:  # joined files repeat the header
         if pc.any(matches := pc.equal(user, cells[0])).as_py():
             kept = pc.invert(pc.and_(matches, pc.equal(item, cells[1])))
             table, user, item, lines = (

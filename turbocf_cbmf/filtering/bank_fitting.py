@@ -51,9 +51,8 @@ def choose_orders(
         return np.square(right[kept] @ whitening(gram[np.ix_(kept, kept)])).sum()
 
     orders = np.array([powers[chains == chain].max() for chain in range(chains.max() + 1)])
-    while shorter := [
-        orders - (np.arange(len(orders)) == chain) for chain in np.flatnonzero(orders)[1:]
-    ]:  # the first stays
+    # The first chain always stays.
+    while shorter := [orders - (np.arange(len(orders)) == chain) for chain in np.flatnonzero(orders)[1:]]:
         best = max(shorter, key=explained)
         if orders.sum() <= budget and explained(best) < 0.999 * explained(orders):
             break

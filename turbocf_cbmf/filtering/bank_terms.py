@@ -98,9 +98,7 @@ class WeightedSum:
     "A recurrence that adds up `signals`."
 
     signals: Signals
-    gains: list[
-        Any
-    ]  # placed on the engine: for each term, a part by item and a part that counts times activity
+    gains: list[Any]  # placed on the engine; for each term, a part by item and one that counts times activity
     gain, n_outputs = None, 1
 
     @property

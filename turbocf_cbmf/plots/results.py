@@ -44,9 +44,9 @@ def accuracy_against_time(table: pd.DataFrame, metric: str | None = None, ax: Ax
     ax.semilogx(seconds, table[metric], "o")
     for name, place in zip(table.index, zip(seconds, table[metric], strict=True), strict=True):
         ax.annotate(
-            str(name), place, (0, 6), textcoords="offset points", ha="center", size="small", parse_math=False
+            str(name), place, (6, 0), textcoords="offset points", va="center", size="small", parse_math=False
         )
-    ax.margins(0.15)
+    ax.margins(0.25, 0.1)
     return ax
 
 # %% ../../nbs/api/plots/results.ipynb #91ec1a4c
