@@ -23,7 +23,7 @@ def test_blocks_are_the_base_fitted_on_each_community_alone():
 @pytest.mark.parametrize("mode", ["blend", "blocks"])
 def test_the_workers_change_nothing(mode):
     model = tc.CBMF(tc.BayesianMF(8, 20), mode=mode, n_jobs=1)
-    train, test = tc.split(generate(1500, 400, 35, n_tastes=4))  # enough to be worth the workers
+    train, test = tc.split(generate(1800, 400, 35, n_tastes=4))  # enough to be worth the workers
     expected = model.fit(train).score(test)
     assert model.report()["ratings"].sum() > 25_000
     assert np.array_equal(model.set_params(n_jobs=3).fit(train).score(test), expected)

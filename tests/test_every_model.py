@@ -235,7 +235,7 @@ def test_the_score_matrix_is_never_made(model):
             if name.endswith(("rank", "epochs", "sweeps", "communities"))
         }
     )
-    matrix = sparse.random_array(shape, density=3 / shape[1], rng=0)
+    matrix = sparse.random_array(shape, density=3 / shape[1], random_state=np.random.default_rng(0))
     fit_and_recommend(model, READERS)  # the compiler's memory is not the model's
     tracemalloc.start()
     lists = model.set_params(n_jobs=2).fit(matrix).recommend(k=10)

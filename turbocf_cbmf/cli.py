@@ -197,7 +197,7 @@ def demo() -> None:
         f"Generated data, not real: {data.n_users:,} readers with planted tastes and {data.n_items:,} books."
     )
     print("The first run compiles the kernels, which takes some seconds.", flush=True)
-    model, history = TurboCF().fit(train), train.to_frame()
+    model, history = TurboCF(progress=False).fit(train), train.to_frame()
     for user, rows in model.recommend([0, 1, 2], k=5).groupby("user"):
         print(
             f"\nReader {user} has read: {'; '.join(history.loc[history['user'] == user, 'title'][:3])}; ..."

@@ -20,7 +20,7 @@ jobs:
         with:
           python-version: "3.11"
       - uses: quarto-dev/quarto-actions/setup@v2
-      - run: pip install --editable ".[dev,gpu]" # the PyTorch engine's pages import it
+      - run: pip install --editable ".[dev]"
       - run: scripts/docs
       - uses: actions/upload-pages-artifact@v3
         with:

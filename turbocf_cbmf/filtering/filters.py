@@ -28,6 +28,7 @@ MAX_ORDER = 200  # of a fitted filter: its grid grows with the square
 @dataclass(frozen=True, eq=False)
 class SampledResponse:
     heights: np.ndarray  # at even steps from frequency 0 to 2
+    takes_arrays = True
 
     def __call__(self, frequency: Any) -> Any:
         return np.interp(frequency, np.linspace(0, 2, len(self.heights)), self.heights)
@@ -131,7 +132,7 @@ def _fitted(response: Response, order: int, lowest: float) -> Filter:
 
 
 def _heights(response: Response, frequencies: np.ndarray) -> np.ndarray:
-    if isinstance(response, SampledResponse | _LinearPlusStep):  # ours take whole arrays
+    if getattr(response, "takes_arrays", False):
         return response(frequencies)
 
     def height(frequency: float) -> float:
@@ -154,6 +155,7 @@ def _heights(response: Response, frequencies: np.ndarray) -> np.ndarray:
 class _LinearPlusStep:
     cutoff: float
     weight: float
+    takes_arrays = True
 
     def __call__(self, frequency: np.ndarray) -> np.ndarray:
         return 1 - frequency + self.weight * (frequency <= self.cutoff)

@@ -126,7 +126,7 @@ def pair_rows(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> 
     "The distinct pairs as sorted rows, leaving out any with a code of -1."
     known = (rows >= 0) & (columns >= 0)
     return as_rows(
-        sparse.csr_array((np.ones(known.sum(), np.float32), (rows[known], columns[known])), shape=shape)
+        sparse.coo_array((np.ones(known.sum(), np.float32), (rows[known], columns[known])), shape=shape)
     )
 
 
