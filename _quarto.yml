@@ -8,7 +8,12 @@ format:
     css: styles.css
     toc: true
     toc-depth: 2
-    html-math-method: mathml # browsers draw it themselves, so the site needs no other host
+    html-math-method: katex
+    tbl-colwidths: false
+    filters: [fold_imports.lua]
+    grid:
+      body-width: 1000px
+      margin-width: 170px
 
 website:
   title: turbocf_cbmf

@@ -1,4 +1,4 @@
-"""Each call beside the fastest peer that has it, on inputs of many shapes. About ten minutes.
+"""Each call beside the fastest peer that has it, on inputs of many shapes. About five minutes.
 
 A cell is the peer's time over ours, so above 1 we are faster. Name shapes to time only those.
 LensKit joins if it is installed; it cannot share an environment with myFM.

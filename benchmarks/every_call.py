@@ -1,4 +1,4 @@
-"""Milliseconds for each public call of each model, on inputs of many shapes. About ten minutes.
+"""Milliseconds for each public call of each model, on inputs of many shapes. About five minutes.
 
 Name models to time only those.
 """
