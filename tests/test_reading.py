@@ -194,3 +194,27 @@ def test_any_small_table_goes_all_the_way(tmp_path_factory, model, ratings, sepa
         (u, i) for u in users for i in items
     } - set(ratings)
     assert np.isfinite(lists["score"]).all()
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "parquet"])
+def test_typed_files_may_hold_ratings_and_dates_as_text(tmp_path, ending):
+    frame = pd.DataFrame(
+        {
+            "user": [1, 2, 3],
+            "item": 5,
+            "rating": ["4,5", "n/a", "3"],
+            "time": ["13.01.2024", None, "01.02.2024"],
+        }
+    )
+    path = tmp_path / f"rows.{ending}"
+    frame.to_parquet(path) if ending == "parquet" else frame.to_json(path, orient="records", lines=True)
+    with pytest.warns(tc.DataWarning, match="1 row with a missing"):
+        read = tc.read_interactions(path).to_frame()
+    assert read["rating"].tolist() == [4.5, 3]
+    assert read["time"].tolist() == [pd.Timestamp("2024-01-13"), pd.Timestamp("2024-02-01")]
+
+
+def test_a_missing_rating_in_the_first_row_does_not_make_it_a_header(tmp_path):
+    (path := tmp_path / "rows.tsv").write_text("1\t10\tNaN\n2\t11\t3\n3\t10\t2\n")
+    with pytest.warns(tc.DataWarning, match="first at row 1"):
+        assert tc.read_interactions(path).users.tolist() == [2, 3]

@@ -1163,6 +1163,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                            'turbocf_cbmf/files/reading.py'),
                                             'turbocf_cbmf.files.reading._text': ( 'api/files/reading.html#_text',
                                                                                   'turbocf_cbmf/files/reading.py'),
+                                            'turbocf_cbmf.files.reading._with_text_read': ( 'api/files/reading.html#_with_text_read',
+                                                                                            'turbocf_cbmf/files/reading.py'),
                                             'turbocf_cbmf.files.reading.pairs_in_lists': ( 'api/files/reading.html#pairs_in_lists',
                                                                                            'turbocf_cbmf/files/reading.py'),
                                             'turbocf_cbmf.files.reading.read_interactions': ( 'api/files/reading.html#read_interactions',

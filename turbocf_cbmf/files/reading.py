@@ -104,6 +104,17 @@ def _from_typed(frame: pd.DataFrame, given: dict[str, Any]) -> pd.DataFrame:
     return frame.iloc[:, list(places.values())].set_axis(list(places), axis=1)
 
 
+def _with_text_read(frame: pd.DataFrame, **styles: Any) -> pd.DataFrame:
+    "A typed file may still hold its ratings or dates as text, spelled in all the same ways."
+    import pyarrow as pa
+
+    for role in ("rating", "time"):
+        if role in frame and pd.api.types.infer_dtype(frame[role]) in ("string", "mixed", "mixed-integer"):
+            texts = pa.chunked_array([frame[role].fillna("").astype(str).tolist()], pa.string())
+            frame = frame.assign(**{role: read_column(texts, role, **styles)})
+    return frame
+
+
 def _from_parquet(path: Path, given: dict[str, Any]) -> pd.DataFrame:
     from pyarrow.parquet import ParquetFile
 
@@ -272,6 +283,8 @@ def read_interactions(
                 frame = _from_wide(text, separator, header, first_column, missing, decimal)
             else:
                 frame = _from_table(text, given, separator, header, decimal=decimal, dayfirst=dayfirst)
+        if format in ("parquet", "jsonl"):
+            frame = _with_text_read(frame, decimal=decimal, dayfirst=dayfirst)
         data = Interactions.from_frame(frame, repeats=repeats)
     if "title" not in frame:
         return data

@@ -13,6 +13,7 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
+from .cells import MISSING
 from .columns import plain, role_of
 
 # %% ../../nbs/api/files/text.ipynb #87f51444
@@ -88,7 +89,10 @@ def find_start(rows: list[tuple[int, list[str]]], wanted: list[Any], header: boo
     first, *rest = (rows[at][1] for at in full)
     if header is None:
         columns = list(zip(first, zip(*rest, strict=False), strict=False))
-        header = any(cell and not _is_number(cell) and all(map(_is_number, below)) for cell, below in columns)
+        header = any(
+            cell.lower() not in MISSING and not _is_number(cell) and all(map(_is_number, below))
+            for cell, below in columns
+        )
         if (
             not header
             and not any(map(_is_number, first))
