@@ -7,7 +7,7 @@ __all__ = ['Labels', 'Block', 'cut_blocks', 'Fitted', 'fit_blocks', 'Piecewise',
 
 # %% ../../nbs/api/communities/blocks.ipynb #c42f4b74
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
@@ -108,9 +108,6 @@ class Piecewise:
     local: Factors
     user_blocks: np.ndarray  # -1 for none; with a last entry for newcomers, as in `Factors`
     item_blocks: np.ndarray
-
-    def with_whole(self, whole: Factors) -> "Piecewise":
-        return replace(self, whole=whole)
 
     def renumbered(self, users: np.ndarray, items: np.ndarray) -> "Piecewise":
         parts = (part.renumbered(users, items) for part in (self.whole, self.local))

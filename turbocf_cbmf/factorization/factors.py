@@ -43,9 +43,6 @@ class Factors:
     def whole(self) -> "Factors":
         return self
 
-    def with_whole(self, whole: "Factors") -> "Factors":
-        return whole
-
     def renumbered(self, users: np.ndarray, items: np.ndarray) -> "Factors":
         "Factors whose rows are those of the given codes. Both lists must end in -1, for the newcomer."
         return Factors(self.mean, self.users.take(users, 0), self.items.take(items, 0))

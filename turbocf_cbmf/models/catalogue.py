@@ -18,7 +18,13 @@ from scipy import sparse
 from ..checks import check_choice, counted, warn
 from ..data.frames import frame_of
 from ..data.ids import as_ids, codes_if_known, look_up
-from ..data.interactions import Interactions, as_interactions, as_pandas, known_to_be_sorted
+from turbocf_cbmf.data.interactions import (
+    Interactions,
+    as_interactions,
+    as_pandas,
+    known_to_be_sorted,
+    user_starts,
+)
 from ..engines.layout import inverse
 from ..engines.products import Rows, as_rows
 from ..engines.threads import kernel
@@ -112,8 +118,7 @@ def rows_by_user(data: Interactions) -> Rows:
     "The ratings, or ones, as a matrix of users by items."
     data = data.in_order
     values = np.ones(len(data), np.float32) if data.ratings is None else data.ratings.astype(np.float32)
-    starts = data.user_codes.searchsorted(np.arange(data.n_users + 1, dtype=np.int32))
-    return Rows(starts, data.item_codes.view(np.uint32), values)
+    return Rows(user_starts(data), data.item_codes.view(np.uint32), values)
 
 
 @kernel
